@@ -1,0 +1,3 @@
+"""Models that predict a pixel from its neighbours."""
+
+MODULES: dict[str, str] = {}

@@ -1,0 +1,3 @@
+"""Local binary codes and related histograms."""
+
+MODULES: dict[str, str] = {}

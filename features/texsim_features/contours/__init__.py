@@ -1,0 +1,3 @@
+"""Features of traced contours."""
+
+MODULES: dict[str, str] = {}

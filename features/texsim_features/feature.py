@@ -1,0 +1,126 @@
+"""A feature: a set, its parameters and its model, ready to run."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from texsim_features import registry
+from texsim_features.decoding import ImageSource
+from texsim_features.definition import FeatureError, FeatureSet, Learning, Model, Parameter, Value
+from texsim_features.picture import DEFAULT_SIZE, LEVELS, Picture
+from texsim_features.vectors import Metric, Vector, join
+
+LEVEL = Parameter("multi", "one pyramid level, 0 the finest", choices=("multi", *range(LEVELS)))
+
+
+@dataclass(frozen=True, eq=False)
+class Feature:
+    """Build one with `Feature.parse("sdocs:angles=18,segment=7")`."""
+
+    name: str
+    chosen: Mapping[str, Value]  # the parameters that differ from their defaults
+    fitted: Model | None = None  # replaces the shipped model
+
+    @classmethod
+    def parse(cls, spec: str) -> "Feature":
+        name, _, settings = (part.strip() for part in spec.lower().partition(":"))
+        parameters = parameters_of(registry.find(name))
+        chosen = {}
+        for setting in filter(str.strip, settings.split(",")):
+            key, _, text = (part.strip() for part in setting.partition("="))
+            if key not in parameters:
+                known = ", ".join(parameters) or "none"
+                raise FeatureError(f"{name} has no parameter {key!r}; it has: {known}")
+            if key in chosen:
+                raise FeatureError(f"{name}: {key} is given twice")
+            try:
+                chosen[key] = parameters[key].parse(text)
+            except ValueError:
+                allowed = parameters[key].allowed
+                raise FeatureError(f"{name}: {key} cannot be {text!r}; use {allowed}") from None
+        return cls(name, {k: v for k, v in sorted(chosen.items()) if v != parameters[k].default})
+
+    @property
+    def definition(self) -> FeatureSet:
+        return registry.find(self.name)
+
+    @property
+    def metric(self) -> Metric:
+        return self.definition.metric
+
+    @property
+    def spec(self) -> str:
+        """The shortest text that `parse` reads back as this feature."""
+        settings = ",".join(f"{key}={value}" for key, value in self.chosen.items())
+        return f"{self.name}:{settings}" if settings else self.name
+
+    @cached_property
+    def arguments(self) -> dict[str, Value]:
+        """The set's own parameters, defaults included."""
+        declared = self.definition.parameters
+        return {key: self.chosen.get(key, declared[key].default) for key in declared}
+
+    @cached_property
+    def model(self) -> Model | None:
+        learning = self.definition.learning
+        if learning is None or self.fitted is not None:
+            return self.fitted
+        return learning.shipped(**self.arguments)
+
+    @cached_property
+    def identity(self) -> str:
+        """A digest of all that decides the vector. Compare vectors only when theirs are equal."""
+        settings = sorted({**self.arguments, **self.chosen}.items())
+        digest = hashlib.sha256(repr((self.name, self.definition.version, settings)).encode())
+        for name, array in sorted((self.model or {}).items()):
+            digest.update(name.encode() + np.ascontiguousarray(array).tobytes())
+        return digest.hexdigest()[:16]
+
+    def with_model(self, model: Model) -> "Feature":
+        return replace(self, fitted=model)
+
+    def extract(self, picture: Picture) -> Vector:
+        definition = self.definition
+        model = () if self.model is None else (self.model,)
+        if not definition.per_level:
+            return join([definition.describe(picture, *model, **self.arguments)])
+        indexes = [int(self.chosen["level"])] if "level" in self.chosen else range(LEVELS)
+        levels = map(picture.level, indexes)
+        return join([definition.describe(level, *model, **self.arguments) for level in levels])
+
+    def sample(self, picture: Picture) -> Any:
+        """What fitting this feature's model needs from one image."""
+        return self._learning().sample(picture, **self.arguments)
+
+    def fit(self, samples: Sequence[Any]) -> "Feature":
+        """This feature with a dictionary fitted to `samples`."""
+        fit = self._learning().fit
+        if fit is None:
+            raise FeatureError(f"{self.name} is fitted to judgements: name a ground truth")
+        return self.with_model(fit(samples, **self.arguments))
+
+    def _learning(self) -> Learning:
+        if self.definition.learning is None:
+            raise FeatureError(f"{self.name} has no model, so there is nothing to train")
+        return self.definition.learning
+
+
+def parameters_of(definition: FeatureSet) -> dict[str, Parameter]:
+    """Every parameter that a spec may set."""
+    return {**definition.parameters, **({"level": LEVEL} if definition.per_level else {})}
+
+
+def extract(image: ImageSource, feature: str = "perceptual", size: int = DEFAULT_SIZE) -> Vector:
+    """The vector of an image, given as a path, encoded bytes or an array.
+
+    The image is first scaled so that its shorter side is `size`.
+
+    >>> import skimage.data
+    >>> extract(skimage.data.brick(), "lbp-basic").shape
+    (1280,)
+    """
+    return Feature.parse(feature).extract(Picture.open(image, size))

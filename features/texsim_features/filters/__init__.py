@@ -1,0 +1,3 @@
+"""Energies of filter banks, and steerable pyramid statistics."""
+
+MODULES: dict[str, str] = {}

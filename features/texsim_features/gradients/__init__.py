@@ -1,0 +1,3 @@
+"""Histograms of gradient magnitude and direction."""
+
+MODULES: dict[str, str] = {}

@@ -1,0 +1,3 @@
+"""Statistics of grey-level matrices and histograms."""
+
+MODULES: dict[str, str] = {}

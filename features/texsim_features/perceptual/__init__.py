@@ -1,0 +1,3 @@
+"""Learned rankers, and colour."""
+
+MODULES: dict[str, str] = {}

@@ -1,0 +1,126 @@
+"""An image at its working size, and the pyramid that every feature shares."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from typing import Any, TypeVar, cast
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from texsim_features.decoding import ImageError, ImageSource, decode
+from texsim_features.vectors import Floats
+
+DEFAULT_SIZE = 1024
+MIN_SIZE, MAX_SIZE = 64, 2048
+MAX_ASPECT = 4
+LEVELS = 5
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Region:
+    """A rectangle, in fractions of the upright image's width and height from its top left."""
+
+    x: float
+    y: float
+    width: float
+    height: float
+
+    def crop(self, pixels: NDArray[Any]) -> NDArray[Any]:
+        right, bottom = self.x + self.width, self.y + self.height
+        if not (0 <= self.x < right <= 1 + 1e-6 and 0 <= self.y < bottom <= 1 + 1e-6):
+            raise ImageError("a region is x, y, width, height as fractions of the image, 0 to 1")
+        rows, columns = pixels.shape[:2]
+        cropped = pixels[
+            round(self.y * rows) : round(bottom * rows),
+            round(self.x * columns) : round(right * columns),
+        ]
+        if cropped.size == 0:
+            raise ImageError("the region is smaller than one pixel")
+        return cropped
+
+
+class Sharing:
+    """Lets features share intermediate results. One thread uses a picture at a time."""
+
+    def __init__(self) -> None:
+        self._results: dict[Hashable, Any] = {}
+
+    def shared(self, step: Callable[..., Result], *arguments: Hashable) -> Result:
+        """`step(self, *arguments)`, computed once. Callers must not change the result."""
+        key = (step, *arguments)
+        if key not in self._results:
+            self._results[key] = step(self, *arguments)
+        return cast(Result, self._results[key])
+
+
+class Level(Sharing):
+    """One pyramid level: `grey` as it is, and `z` with mean 0 and standard deviation 1."""
+
+    def __init__(self, grey: Floats, index: int = 0) -> None:
+        super().__init__()
+        self.grey = grey
+        self.index = index
+
+    @property
+    def z(self) -> Floats:
+        return self.shared(_normalised)
+
+
+class Picture(Sharing):
+    """Decoded pixels (see `decode`), to be described with their shorter side scaled to `size`."""
+
+    def __init__(self, pixels: NDArray[Any], size: int = DEFAULT_SIZE) -> None:
+        if not MIN_SIZE <= size <= MAX_SIZE:
+            raise ImageError(f"the working size must be {MIN_SIZE} to {MAX_SIZE}, not {size}")
+        super().__init__()
+        self.pixels = _central_part(pixels)
+        self.size = size
+
+    @classmethod
+    def open(
+        cls, image: ImageSource, size: int = DEFAULT_SIZE, region: Region | None = None
+    ) -> "Picture":
+        pixels = decode(image)
+        return cls(region.crop(pixels) if region else pixels, size)
+
+    def level(self, index: int) -> Level:
+        return self.shared(_pyramid_level, index)
+
+
+def resized(pixels: NDArray[Any], size: int) -> NDArray[Any]:
+    """Scale so that the shorter side is `size`."""
+    rows, columns = pixels.shape[:2]
+    scale = size / min(rows, columns)
+    if scale == 1:
+        return pixels
+    method = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
+    return cv2.resize(pixels, (round(columns * scale), round(rows * scale)), interpolation=method)
+
+
+def _central_part(pixels: NDArray[Any]) -> NDArray[Any]:
+    """Trim a very long strip, which would otherwise grow without limit when scaled."""
+    rows, columns = pixels.shape[:2]
+    longest = MAX_ASPECT * min(rows, columns)
+    top, left = max(rows - longest, 0) // 2, max(columns - longest, 0) // 2
+    return pixels[top : top + longest, left : left + longest]
+
+
+def _pyramid_level(picture: Picture, index: int) -> Level:
+    if index > 0:
+        return Level(cast(Floats, cv2.pyrDown(picture.level(index - 1).grey)), index)
+    pixels = picture.pixels
+    grey = pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
+    return Level(resized(np.ascontiguousarray(grey, np.float32), picture.size))
+
+
+def _normalised(level: Level) -> Floats:
+    mean, deviation = (value.item() for value in cv2.meanStdDev(level.grey))
+    # Scaling a flat image leaves rounding noise, which must not be stretched into a texture.
+    if deviation <= 1e-6 * abs(mean):
+        return np.zeros_like(level.grey)
+    z: Floats = level.grey - np.float32(mean)
+    z *= np.float32(1 / deviation)
+    return z

@@ -1,0 +1,3 @@
+"""Autocorrelation, fractal dimension and integral transforms."""
+
+MODULES: dict[str, str] = {}

@@ -1,0 +1,3 @@
+"""Texton histograms and aura matrices."""
+
+MODULES: dict[str, str] = {}
