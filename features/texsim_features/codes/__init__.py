@@ -1,3 +1,3 @@
 """Local binary codes and related histograms."""
 
-MODULES: dict[str, str] = {}
+MODULES = {"lbp-basic": "basic"}
