@@ -1,3 +1,3 @@
 """Learned rankers, and colour."""
 
-MODULES: dict[str, str] = {}
+MODULES = {"perceptual": "classical", "colour": "colour"}

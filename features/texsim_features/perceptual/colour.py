@@ -1,0 +1,47 @@
+"""The colours of an image, wherever in it they lie."""
+
+import cv2
+import numpy as np
+
+from texsim_features.definition import FeatureSet
+from texsim_features.picture import Picture, resized
+from texsim_features.vectors import Floats
+
+SIDE = 64
+QUANTILES = 8
+# The axes of a regular icosahedron's faces spread evenly over the sphere, so no hue is favoured.
+_GOLDEN = (1 + 5**0.5) / 2
+_DIRECTIONS = np.array(
+    [(1, a, b) for a in (1, -1) for b in (1, -1)]
+    + [np.roll((0, 1 / _GOLDEN, sign * _GOLDEN), turn) for sign in (1, -1) for turn in range(3)],
+    np.float32,
+)
+
+
+def colour_distribution(picture: Picture) -> Floats:
+    """Eight quantile means of the CIELAB pixels along each of ten directions.
+
+    The Euclidean distance between two vectors is a sliced Wasserstein distance between the two
+    sets of colours. For plain colours it is exactly their CIE76 difference.
+    """
+    lab = _cielab(picture).reshape(-1, 3)
+    ordered = np.sort(_DIRECTIONS @ lab.T, axis=1)
+    means = [part.mean(axis=1) for part in np.array_split(ordered, QUANTILES, axis=1)]
+    return np.concatenate(means) / np.float32(np.sqrt(len(_DIRECTIONS) * QUANTILES))
+
+
+def _cielab(picture: Picture) -> Floats:
+    pixels = picture.pixels
+    white = np.iinfo(pixels.dtype).max if pixels.dtype.kind == "u" else 1
+    small = np.clip(resized(pixels, SIDE).astype(np.float32) / white, 0, 1)
+    rgb = small if small.ndim == 3 else cv2.cvtColor(small, cv2.COLOR_GRAY2RGB)
+    return np.asarray(cv2.cvtColor(rgb, cv2.COLOR_RGB2Lab), np.float32)
+
+
+COLOUR = FeatureSet(
+    summary="The distribution of colours in CIELAB; distances are in units of colour difference",
+    source="Sliced Wasserstein distance: Rabin, Peyre, Delon and Bernot, 2011",
+    metric="euclidean",
+    describe=colour_distribution,
+    per_level=False,
+)
