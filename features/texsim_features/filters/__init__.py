@@ -1,3 +1,3 @@
 """Energies of filter banks, and steerable pyramid statistics."""
 
-MODULES: dict[str, str] = {}
+MODULES = {"mr8": "mr8"}
