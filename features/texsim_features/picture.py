@@ -76,7 +76,7 @@ class Picture(Sharing):
         if not MIN_SIZE <= size <= MAX_SIZE:
             raise ImageError(f"the working size must be {MIN_SIZE} to {MAX_SIZE}, not {size}")
         super().__init__()
-        self.pixels = _central_part(pixels)
+        self.pixels = central_part(pixels)
         self.size = size
 
     @classmethod
@@ -100,10 +100,10 @@ def resized(pixels: NDArray[Any], size: int) -> NDArray[Any]:
     return cv2.resize(pixels, (round(columns * scale), round(rows * scale)), interpolation=method)
 
 
-def _central_part(pixels: NDArray[Any]) -> NDArray[Any]:
+def central_part(pixels: NDArray[Any], aspect: int = MAX_ASPECT) -> NDArray[Any]:
     """Trim a very long strip, which would otherwise grow without limit when scaled."""
     rows, columns = pixels.shape[:2]
-    longest = MAX_ASPECT * min(rows, columns)
+    longest = aspect * min(rows, columns)
     top, left = max(rows - longest, 0) // 2, max(columns - longest, 0) // 2
     return pixels[top : top + longest, left : left + longest]
 

@@ -1,0 +1,1 @@
+"""The steps behind `decoding`: file formats, sample types and transparency."""

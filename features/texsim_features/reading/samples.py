@@ -1,0 +1,70 @@
+"""Samples of any numeric type -> uint8, uint16 or float32 in 0..1."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from texsim_features.reading.limits import ImageError
+
+Pixels = NDArray[Any]
+
+SENSOR_DEPTHS = (8, 10, 12, 14, 16)
+_BAND_PIXELS = 1 << 20
+
+
+def bands(rows: int, columns: int) -> Iterator[slice]:
+    """Runs of rows, short enough that the temporaries of a large image stay small."""
+    step = max(_BAND_PIXELS // columns, 1)
+    return (slice(top, min(top + step, rows)) for top in range(0, rows, step))
+
+
+def full_scale(pixels: Pixels) -> int:
+    """The value of white."""
+    return int(np.iinfo(pixels.dtype).max) if pixels.dtype.kind in "iu" else 1
+
+
+def rescaled(pixels: Pixels, black: float, white: float, dtype: type[np.generic]) -> Pixels:
+    """Map `black`..`white` onto the whole range of `dtype`."""
+    result = np.empty(pixels.shape, dtype)
+    # Halving keeps the span of the most extreme doubles finite.
+    span = white / 2 - black / 2
+    for band in bands(*pixels.shape[:2]):
+        unit = np.clip((pixels[band].astype(np.float64) / 2 - black / 2) / span, 0, 1)
+        result[band] = unit if result.dtype.kind == "f" else np.rint(unit * full_scale(result))
+    return result
+
+
+def standard_samples(pixels: Pixels) -> Pixels:
+    """Choose the type from the values, so that a picture is the same in any wider container."""
+    if pixels.dtype == np.uint8:
+        return pixels
+    low, high = float(pixels.min()), float(pixels.max())
+    if not (np.isfinite(low) and np.isfinite(high)):
+        raise ImageError("the image has non-finite values (NaN or infinity)")
+    if low >= 0 and high <= 1:
+        if pixels.dtype.kind == "f":
+            return pixels.astype(np.float32, copy=False)
+        return (pixels != 0) * np.uint8(255)
+    if low >= 0 and high <= 65535:
+        whole = pixels.astype(np.uint16, copy=False)
+        if pixels.dtype.kind != "f" or np.array_equal(whole, pixels):
+            return _at_full_depth(whole, int(high))
+    if low / 2 == high / 2:
+        return np.full(pixels.shape, 0.5, np.float32)
+    return rescaled(pixels, low, high, np.float32)
+
+
+def _at_full_depth(pixels: Pixels, high: int) -> Pixels:
+    """Cameras write 10, 12 or 14 bits into 16, and editors widen 8 bits by repeating the byte."""
+    depth = next(depth for depth in SENSOR_DEPTHS if high < 1 << depth)
+    if depth == 8:
+        return pixels.astype(np.uint8)
+    if depth < 16 and not _repeats_bytes(pixels):
+        pixels = rescaled(pixels, 0, (1 << depth) - 1, np.uint16)
+    return pixels.astype(np.uint8) if _repeats_bytes(pixels) else pixels
+
+
+def _repeats_bytes(pixels: Pixels) -> bool:
+    return not any((pixels[band] % 257).any() for band in bands(*pixels.shape[:2]))

@@ -1,0 +1,326 @@
+import io
+import struct
+import subprocess
+import sys
+import zlib
+from contextlib import suppress
+
+import imagecodecs
+import numpy as np
+import pytest
+import tifffile
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from hypothesis.extra import numpy as arrays
+from PIL import ExifTags, Image, ImageOps
+
+from tests.features import image_files as files
+from tests.features.image_files import FILES, GREY, HOLE, LOSSLESS, LOSSY, RGB, saved, tiff
+from texsim_features.decoding import (
+    IMAGE_SUFFIXES,
+    MAX_PIXELS,
+    ImageError,
+    ImageTooLarge,
+    decode,
+    encode_array,
+    pixel_count,
+    suffix_of,
+)
+
+# Pillow warns about the damaged metadata that these tests feed it.
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
+
+def assert_same(actual, expected):
+    np.testing.assert_array_equal(actual, expected, strict=True)
+
+
+def assert_standard(pixels):
+    assert pixels.ndim == 2 or pixels.shape[2:] == (3,)
+    assert pixels.dtype in (np.uint8, np.uint16, np.float32)
+    if pixels.dtype == np.float32:
+        assert 0 <= pixels.min() <= pixels.max() <= 1
+
+
+@pytest.mark.parametrize("name", LOSSLESS)
+def test_a_lossless_file_gives_the_clean_pixels(name):
+    content, clean = LOSSLESS[name]
+    assert_same(decode(content), clean)
+
+
+@pytest.mark.parametrize("name", LOSSY)
+def test_a_lossy_file_gives_nearly_the_clean_pixels(name):
+    content, clean = LOSSY[name]
+    assert np.abs(decode(content).astype(int) - clean).mean() < 3
+
+
+def test_the_header_gives_the_pixel_count_and_suffix():
+    for name, content in FILES.items():
+        kind = name.split()[0]
+        assert pixel_count(content) == GREY.size
+        assert suffix_of(content) == {"jpeg": ".jpg", "tiff": ".tif"}.get(kind, f".{kind}")
+        assert suffix_of(content) in IMAGE_SUFFIXES
+
+
+def test_the_content_decides_the_format_whatever_the_name(tmp_path):
+    path = tmp_path / "Écorce 木目.JPG"
+    path.write_bytes(FILES["png rgb"])
+    assert_same(decode(path), RGB)
+    assert_same(decode(str(path)), RGB)
+
+
+def test_an_image_of_many_bands_is_read_whole():
+    large = np.tile(RGB, (45, 33, 1))
+    assert np.array_equal(decode(saved(large, "BMP")), large)
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "TIFF"])
+def test_cmyk_follows_its_profile(kind):
+    inks = files.cmyk(np.dstack([RGB[::-1], 255 - GREY]))
+    pixels = decode(saved(inks, kind, icc_profile=files.neutral_press_profile())).astype(int)
+    assert np.ptp(pixels, axis=2).max() <= 2
+    assert np.corrcoef(pixels[..., 1].ravel(), GREY.ravel())[0, 1] > 0.95
+
+
+@pytest.mark.parametrize("depth", [10, 12, 14])
+def test_sensor_data_in_sixteen_bits_keeps_its_contrast(depth):
+    stored = np.rint(GREY / 255 * (2**depth - 1)).astype(np.uint16)
+    np.testing.assert_allclose(decode(saved(stored, "PNG")) / 257, GREY, atol=0.13)
+
+
+@pytest.mark.parametrize(
+    "stored",
+    [
+        (GREY.astype(np.int16) - 128).astype(np.int8),
+        GREY.astype(np.int16) * 100 - 15000,
+        GREY.astype(np.uint32) << 24,
+        GREY.astype(np.uint32) + 4_000_000_000,
+        GREY / 1000 + 8848,
+        (GREY / 128 - 1) * 1.7e308,
+        (GREY / 128 - 1).astype(np.float16),
+    ],
+    ids=lambda stored: str(stored.dtype),
+)
+def test_other_ranges_are_mapped_onto_zero_to_one(stored):
+    expected = (GREY - GREY.min()) / np.ptp(GREY)
+    for source in (stored, tiff(stored)):
+        assert decode(source).dtype == np.float32
+        np.testing.assert_allclose(decode(source), expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+@pytest.mark.parametrize(
+    ("kind", "mode"),
+    [("JPEG", "RGB"), ("PNG", "RGB"), ("WEBP", "RGB"), ("TIFF", "RGB"), ("TIFF", "P")],
+)
+def test_orientation_is_applied_as_pillow_does(kind, mode, orientation):
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = orientation
+    content = saved(Image.fromarray(RGB).convert(mode), kind, exif=exif)
+    expected = np.asarray(ImageOps.exif_transpose(Image.open(io.BytesIO(content))).convert("RGB"))
+    assert expected.shape[:2] == ((64, 48) if orientation > 4 else (48, 64))
+    assert_same(decode(content), expected)
+
+
+def test_exif_after_the_pixels_of_a_png_counts():
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = 6
+    chunk = files.png_chunk(b"eXIf", exif.tobytes()[6:])
+    assert_same(decode(files.png_with(chunk, np.rot90(GREY).copy(), position=-12)), GREY)
+
+
+def hiding(value, pixels):
+    return np.where(HOLE[..., None] > 0, pixels, value).astype(pixels.dtype)
+
+
+def keyed_palette(kind, value):
+    image = files.palette(hiding(value, files.POSTER))
+    return saved(image, kind, transparency=image.getpixel((30, 20)))
+
+
+TRANSPARENT = {
+    "array": lambda value: np.dstack([hiding(value, files.POSTER), HOLE]),
+    "png": lambda value: saved(TRANSPARENT["array"](value), "PNG"),
+    "png 16-bit": lambda value: imagecodecs.png_encode(
+        TRANSPARENT["array"](value) * np.uint16(257)
+    ),
+    "png colour key": lambda value: saved(
+        hiding(value, files.POSTER), "PNG", transparency=(value,) * 3
+    ),
+    "png palette": lambda value: keyed_palette("PNG", value),
+    "gif": lambda value: keyed_palette("GIF", value),
+    "webp": lambda value: saved(TRANSPARENT["array"](value), "WEBP", lossless=True, exact=True),
+    "tiff": lambda value: tiff(TRANSPARENT["array"](value), extrasamples=["unassalpha"]),
+}
+
+
+@pytest.mark.parametrize("form", TRANSPARENT)
+def test_hidden_colour_does_not_count_and_visible_colour_is_kept(form):
+    pixels = decode(TRANSPARENT[form](7))
+    assert_same(pixels, decode(TRANSPARENT["array"](250)))
+    assert_same(pixels[HOLE > 0], files.POSTER[HOLE > 0])
+
+
+def test_a_grey_colour_key_is_transparent():
+    keyed = saved(np.where(HOLE, GREY | 1, 0).astype(np.uint8), "PNG", transparency=0)
+    assert_same(decode(keyed), decode(np.dstack([GREY | 1, HOLE])))
+
+
+@pytest.mark.parametrize("value", [np.nan, -9999.0])
+def test_hidden_values_do_not_set_the_range(value):
+    heights = GREY[..., None] / 7
+    assert_same(
+        decode(np.dstack([hiding(value, heights), HOLE])), decode(np.dstack([heights, HOLE]))
+    )
+
+
+def test_premultiplied_alpha_matches_straight_alpha():
+    alpha = np.maximum(GREY, 64)
+    multiplied = np.rint(RGB * (alpha[..., None] / 255)).astype(np.uint8)
+    pixels = decode(tiff(np.dstack([multiplied, alpha]), extrasamples=["assocalpha"]))
+    assert np.abs(pixels.astype(int) - decode(np.dstack([RGB, alpha]))).max() <= 2
+
+
+def test_the_rim_of_a_hole_is_not_an_edge():
+    ramp = np.tile(np.arange(64, dtype=np.uint8) * 4, (48, 1))
+    # Filling the hole with the mean colour would make a step of about 50.
+    assert np.abs(np.diff(decode(np.dstack([ramp, HOLE])).astype(int))).max() < 25
+
+
+@pytest.mark.parametrize("ink", [0, 255])
+def test_a_pattern_drawn_in_alpha_alone_is_seen(ink):
+    pixels = decode(np.dstack([np.full_like(GREY, ink), GREY if ink else 255 - GREY]))
+    assert np.corrcoef(pixels.ravel(), GREY.ravel())[0, 1] > 0.999
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [
+        (b"", "empty"),
+        (b"name,colour\n", "not an image in a supported format"),
+        (saved(RGB, "TGA"), "not an image in a supported format"),
+        (saved(RGB, "EPS"), "not an image in a supported format"),
+        ("no/such/file.png", "cannot read no/such/file.png"),
+        (np.zeros((0, 5)), "empty"),
+        (np.zeros(5), "shape"),
+        (np.zeros((3, 8, 8)), "shape"),
+        (np.zeros((2, 8, 8, 3)), "shape"),
+        (np.zeros((8, 8), complex), "complex"),
+        (np.full((8, 8), "a"), "integers or floats"),
+        (np.array([[0, np.inf]]), "non-finite"),
+        (np.array([[[0, 1], [1, np.nan]]]), "non-finite"),
+        (tiff(np.where(HOLE, GREY, np.nan)), "non-finite"),
+        (saved(np.dstack([RGB, 0 * HOLE]), "PNG"), "fully transparent"),
+        (np.broadcast_to(np.uint8(0), (9000, 9000)), "limit"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_refusal_names_its_cause(source, cause):
+    with pytest.raises(ImageError, match=cause):
+        decode(source)
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_a_truncated_file_is_refused_unless_its_picture_is_whole(name):
+    content = FILES[name]
+    causes = []
+    for length in np.linspace(16, len(content) - 1, 12, dtype=int):
+        try:
+            assert_same(decode(content[:length]), decode(content))
+        except ImageError as error:
+            causes.append(str(error))
+    assert causes
+    assert all("truncated" in cause for cause in causes)
+
+
+@settings(max_examples=500)
+@given(
+    st.sampled_from(sorted(FILES)),
+    st.lists(st.tuples(st.integers(-200, 260), st.integers(0, 255)), min_size=1, max_size=4),
+)
+def test_a_damaged_file_gives_pixels_or_an_image_error(name, changes):
+    content = bytearray(FILES[name])
+    for position, value in changes:
+        content[position] = value
+    with suppress(ImageError):
+        if pixel_count(bytes(content)) < 1_000_000:
+            assert_standard(decode(bytes(content)))
+
+
+@settings(max_examples=300)
+@given(
+    arrays.arrays(
+        arrays.boolean_dtypes()
+        | arrays.integer_dtypes()
+        | arrays.unsigned_integer_dtypes()
+        | arrays.floating_dtypes(),
+        st.tuples(st.integers(1, 6), st.integers(1, 6), st.integers(1, 4)),
+    )
+)
+def test_any_array_is_left_alone_and_survives_encoding(array):
+    array.flags.writeable = False
+    unusable = not np.isfinite(array).all() or (
+        array.shape[2] % 2 == 0 and array[..., -1].max() <= 0
+    )
+    with suppress(*([ImageError] if unusable else [])):
+        assert_standard(decode(array))
+        assert_same(decode(encode_array(array)), decode(array))
+
+
+def test_the_limit_admits_an_8k_texture_and_a_50_megapixel_photograph():
+    assert pixel_count(b"P5 8192 8192 255 ") == 8192 * 8192
+    assert pixel_count(b"P6 8688 5792 255 ") == 8688 * 5792
+    with pytest.raises(ImageTooLarge, match=f"{MAX_PIXELS:,}"):
+        pixel_count(b"P5 10000 8001 255 ")
+
+
+def oversized_files(side):
+    """Small files whose headers claim `side` x `side` pixels."""
+
+    def patched(name, offset, layout, *values):
+        content = bytearray(FILES[name])
+        struct.pack_into(layout, content, offset, *values)
+        return content
+
+    def retagged(content, **values):
+        file = io.BytesIO(content)
+        with tifffile.TiffFile(file) as opened:
+            for name, value in values.items():
+                opened.pages.first.tags[name].overwrite(value)
+        return file.getvalue()
+
+    header = files.png_chunk(b"IHDR", struct.pack(">IIBBBBB", side, side, 16, 6, 0, 0, 0))
+    body = files.png_chunk(b"IDAT", zlib.compress(bytes(100_000)))
+    return [
+        FILES["png rgb"][:8] + header + body,
+        patched("jpeg rgb", FILES["jpeg rgb"].index(b"\xff\xc0") + 5, ">HH", side, side),
+        patched("bmp rgb", 18, "<ii", side, side),
+        patched("gif animated", 6, "<HH", side, side),
+        patched("webp lossy", 26, "<HH", side, side),
+        b"P6 %d %d 255 " % (side, side),
+        retagged(tiff(RGB), ImageWidth=side, ImageLength=side, RowsPerStrip=side),
+        retagged(FILES["tiff tiled"], TileWidth=4 * side, TileLength=4 * side),
+    ]
+
+
+UNDER_A_MEMORY_CAP = """
+import pathlib, resource, sys, psutil
+from texsim_features.decoding import ImageTooLarge, decode
+
+cap = psutil.Process().memory_info().vms + 100_000_000
+resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
+for path in sorted(pathlib.Path(sys.argv[1]).iterdir()):
+    try:
+        decode(path)
+    except ImageTooLarge as error:
+        print(error)
+"""
+
+
+def test_oversized_files_are_refused_from_their_headers_under_a_memory_cap(tmp_path):
+    contents = oversized_files(10_000) + oversized_files(16_000)
+    for number, content in enumerate(contents):
+        (tmp_path / f"{number:02}").write_bytes(content)
+    command = [sys.executable, "-W", "error", "-c", UNDER_A_MEMORY_CAP, tmp_path]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert result.stdout.count("limit") == len(contents), result.stdout + result.stderr
