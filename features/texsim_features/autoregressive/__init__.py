@@ -1,3 +1,3 @@
 """Models that predict a pixel from its neighbours."""
 
-MODULES: dict[str, str] = {"mrsar": "mrsar"}
+MODULES: dict[str, str] = {"mrsar": "mrsar", "mgssar": "mgssar", "gmrf": "gmrf"}

@@ -6,6 +6,7 @@ windows, which stay in cache, and every inner loop runs across the strip, so it 
 """
 
 from collections.abc import Sequence
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +17,7 @@ from texsim_features.vectors import Floats
 
 Doubles = NDArray[np.float64]
 Offsets = Sequence[tuple[int, int]]
+Pixel = TypeVar("Pixel", bound=np.generic)
 
 SHIFT = 4
 RIDGE = 1e-9  # added to each regressor's variance, which keeps flat windows finite
@@ -27,7 +29,7 @@ def window_parameter(default: int) -> Parameter:
     return Parameter(default, "side of a window, in pixels", choices=tuple(range(11, 36, 2)))
 
 
-def at_least(image: Floats, side: int) -> Floats:
+def at_least(image: NDArray[Pixel], side: int) -> NDArray[Pixel]:
     """The image, mirrored at its bottom and right if it is too small to hold one window."""
     if min(image.shape[-2:]) >= side:
         return image

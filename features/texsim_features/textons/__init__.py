@@ -1,3 +1,3 @@
 """Texton histograms and aura matrices."""
 
-MODULES: dict[str, str] = {}
+MODULES = {"sdot": "sdot", "mrsar-am": "sdot", "glam": "glam"}

@@ -1,0 +1,159 @@
+"""Contours cut into short straight segments, and how those lie relative to each other."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from texsim_features.compiling import kernel, strict_kernel
+from texsim_features.contours.tracing import Contours, Integers
+
+DISTANCES = 32  # distance bins, each one segment wide; the last is open
+ROOT_TWO = 2**0.5
+
+
+class Segments(NamedTuple):
+    """Rows of (mid-point row, mid-point column, orientation bin), grouped as in `Contours`."""
+
+    rows: Integers
+    starts: Integers
+
+
+def contour_segments(contours: Contours, length: int, angles: int) -> Segments:
+    """Cut each contour into as many equal arcs of at least `length` as fit."""
+    reach = 2 * length + 2
+    down, across = np.ogrid[-reach : reach + 1, -reach : reach + 1]
+    turns = np.arctan2(-down, across) / np.pi
+    # Bin 0 is centred on the horizontal. The nudge settles diagonals that fall on a bin's edge.
+    orientations = np.floor(turns * angles + 0.5 + 1e-9).astype(np.int32) % angles
+    return Segments(*_cut(contours.points, contours.starts, length, orientations))
+
+
+@strict_kernel
+def _cut(
+    points: Integers, starts: Integers, length: int, orientations: Integers
+) -> tuple[Integers, Integers]:
+    reach = len(orientations) // 2
+    rows = np.empty((int(len(points) * ROOT_TWO / length) + 1, 3), np.int32)
+    row_starts = np.zeros(len(starts), np.int32)
+    arc = np.zeros(len(points) + 1)  # distance along the contour to each of its points
+    marks = np.empty(2 * len(rows) + 1, np.int64)  # the points that end and halve its segments
+    count = 0
+    for contour in range(len(starts) - 1):
+        first, size = starts[contour], starts[contour + 1] - starts[contour]
+        diagonals = 0
+        for i in range(1, size):
+            here, last = first + i, first + i - 1
+            diagonals += (
+                (points[here, 0] - points[last, 0]) & (points[here, 1] - points[last, 1]) & 1
+            )
+            arc[i] = (i - diagonals) + diagonals * ROOT_TWO
+        pieces = int(arc[size - 1] / length)
+        if pieces:
+            # Each point stands for the arc up to half way to the next. Marks are more than a
+            # step apart, so a point takes at most one.
+            half, mark = arc[size - 1] / (2 * pieces), 0
+            for i in range(size - 1):
+                marks[mark] = first + i
+                mark += 2 * mark * half <= arc[i] + arc[i + 1] + 1e-9
+            marks[2 * pieces] = first + size - 1
+        for piece in range(pieces):
+            tail, middle, head = marks[2 * piece], marks[2 * piece + 1], marks[2 * piece + 2]
+            down, across = points[head, 0] - points[tail, 0], points[head, 1] - points[tail, 1]
+            rows[count, 0], rows[count, 1] = points[middle, 0], points[middle, 1]
+            rows[count, 2] = orientations[reach + down, reach + across]
+            count += 1
+        row_starts[contour + 1] = count
+    return rows[:count], row_starts
+
+
+@strict_kernel
+def shape_histogram(
+    rows: Integers, starts: Integers, length: int, angles: int
+) -> NDArray[np.float64]:
+    """Orientation difference x distance over each contour's segment pairs, averaged over contours.
+
+    A pair in the open bin is never visited, so one very long contour costs about as much as
+    many short ones: that bin is all the contour's pairs less the near ones.
+    """
+    differences = angles // 2 + 1
+    histogram = np.zeros((differences, DISTANCES))
+    near = np.empty(differences, np.int64)
+    horizon = (DISTANCES - 1) * length
+    contours = 0
+    for contour in range(len(starts) - 1):
+        first, end = starts[contour], starts[contour + 1]
+        pairs = (end - first) * (end - first - 1) // 2
+        if pairs == 0:
+            continue
+        contours += 1
+        near[:] = 0
+        any_far = False
+        for i in range(first, end):
+            j = i + 1
+            while j < end:
+                down, across = rows[j, 0] - rows[i, 0], rows[j, 1] - rows[i, 1]
+                distance = np.sqrt(down * down + across * across)
+                if distance < horizon:
+                    difference = _difference(rows[i, 2], rows[j, 2], angles)
+                    histogram[difference, int(distance / length)] += 1 / pairs
+                    near[difference] += 1
+                else:
+                    any_far = True
+                    j += int((distance - horizon) / (2 * length + 2))  # none of these can be near
+                j += 1
+        if any_far:
+            every = _difference_counts(rows, first, end, angles)
+            for difference in range(differences):
+                histogram[difference, -1] += (every[difference] - near[difference]) / pairs
+    for difference in range(differences):
+        for distance_bin in range(DISTANCES):
+            histogram[difference, distance_bin] /= max(contours, 1)
+    return histogram
+
+
+@kernel
+def _difference(a: int, b: int, angles: int) -> int:
+    return min(abs(a - b), angles - abs(a - b))
+
+
+@kernel
+def _difference_counts(rows: Integers, first: int, end: int, angles: int) -> NDArray[np.int64]:
+    """How many pairs of these segments have each orientation difference."""
+    having = np.zeros(angles, np.int64)
+    for i in range(first, end):
+        having[rows[i, 2]] += 1
+    counts = np.zeros(angles // 2 + 1, np.int64)
+    for a in range(angles):
+        counts[0] += having[a] * (having[a] - 1) // 2
+        for b in range(a):
+            counts[_difference(a, b, angles)] += having[a] * having[b]
+    return counts
+
+
+@kernel
+def orientation_auras(rows: Integers, height: int, width: int, reach: int, angles: int) -> Integers:
+    """Counts of segment pairs by displacement, first orientation and second orientation.
+
+    Displacements are those that follow (0, 0) in a raster scan of the window, `reach` each way.
+    """
+    side, stride = 2 * reach + 1, width + 2 * reach
+    placed = np.zeros((height + reach) * stride, np.uint8)  # orientation + 1 at each mid-point
+    for i in range(len(rows)):
+        placed[rows[i, 0] * stride + rows[i, 1] + reach] = rows[i, 2] + 1
+    displacements = side * side // 2
+    steps = np.empty(displacements, np.uint64)
+    for d in range(displacements):
+        steps[d] = (d + reach + 1) // side * stride + (d + reach + 1) % side - reach
+
+    counts = np.zeros((displacements, angles, angles), np.int32)
+    occupied = np.empty(displacements, np.uint32)
+    for i in range(len(rows)):
+        centre = np.uint64(rows[i, 0] * stride + rows[i, 1] + reach)
+        found = np.uint64(0)
+        for d in range(displacements):  # without a branch, which no processor could predict
+            occupied[found] = d
+            found += np.uint64(placed[centre + steps[d]] != 0)
+        for k in range(found):
+            counts[occupied[k], rows[i, 2], placed[centre + steps[occupied[k]]] - 1] += 1
+    return counts
