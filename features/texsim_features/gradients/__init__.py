@@ -1,3 +1,10 @@
 """Histograms of gradient magnitude and direction."""
 
-MODULES: dict[str, str] = {}
+MODULES = {
+    "gmag-sobel": "histograms",
+    "gmag-canny": "histograms",
+    "gdir-sobel": "histograms",
+    "gdir-canny": "histograms",
+    "gmag-gdir-sobel": "histograms",
+    "gmag-gdir-canny": "histograms",
+}

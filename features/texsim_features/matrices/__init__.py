@@ -1,3 +1,13 @@
 """Statistics of grey-level matrices and histograms."""
 
-MODULES: dict[str, str] = {}
+MODULES = {
+    "glh": "first_order",
+    "glcm": "haralick",
+    "gladh": "sums_and_differences",
+    "glsdh": "sums_and_differences",
+    "glsh": "sums_and_differences",
+    "glsdsh": "sums_and_differences",
+    "glrlm": "runs_and_gaps",
+    "glglm": "runs_and_gaps",
+    "srdm": "surround",
+}
