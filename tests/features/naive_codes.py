@@ -43,6 +43,8 @@ def orientation(window):
         wave = np.exp(-2j * np.pi / 5 * (x * np.cos(angle) + y * np.sin(angle)))
         if np.sum(window * np.exp(-(x**2 + y**2) / 8) * wave).imag >= 0:
             total += np.exp(1j * angle)
+    if abs(total) < 1e-9:  # the votes cancel
+        return 0
     return np.radians(10 * np.floor(np.angle(total, deg=True) / 10 + 0.501))
 
 

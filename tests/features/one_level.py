@@ -39,5 +39,5 @@ def log_bins(values, bins, low, high):
 
 
 def moved_share(one, other):
-    """The share of the votes that would have to change bins to turn one histogram into the other."""
+    """The share of the votes that must change bins to turn one histogram into the other."""
     return np.abs(one - other).sum() / 2

@@ -81,7 +81,7 @@ def test_derivative_patterns_match_plain_loops(grid):
 def test_ri_lpq_matches_plain_loops():
     level = noise((27, 33))
     expected = histogram(naive_codes.phase_codes(level.z.astype(float)), 256)
-    assert moved_share(vector("ri-lpq", level), expected) < 0.004
+    assert moved_share(vector("ri-lpq", level), expected) < 0.001
 
 
 def test_sac_and_svr_match_their_formulas():
