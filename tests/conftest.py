@@ -1,4 +1,5 @@
 import os
+import secrets
 from pathlib import Path
 
 import pytest
@@ -16,6 +17,30 @@ def research_data():
     if not (folder / "pertex").is_dir():
         pytest.skip(f"no research data in {folder}: set TEXSIM_TEST_DATA")
     return folder
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    from tests.servers import local_server  # the libraries' tests do not need the server loaded
+
+    with local_server(tmp_path_factory.mktemp("data")) as running:
+        yield running
+
+
+@pytest.fixture
+def client(server):
+    """A client of a collection that does not exist yet."""
+    from texsim_client import Client
+
+    with Client(server.address, collection=f"c{secrets.token_hex(4)}") as connected:
+        yield connected
+
+
+def pytest_configure():
+    # The developer's own settings must not point a test at their server or their data.
+    for name in [name for name in os.environ if name.startswith("TEXSIM_")]:
+        if not name.startswith("TEXSIM_TEST_"):
+            del os.environ[name]
 
 
 def pytest_sessionfinish(session):

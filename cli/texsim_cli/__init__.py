@@ -1,0 +1,1 @@
+"""The `texsim` command: parse, call the client, print."""

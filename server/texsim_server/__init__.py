@@ -1,0 +1,1 @@
+"""The texsim server. `texsim_server.server.Server` starts one."""

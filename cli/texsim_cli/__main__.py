@@ -1,0 +1,3 @@
+from texsim_cli.main import main
+
+main()

@@ -1,0 +1,64 @@
+"""The entry point."""
+
+import os
+
+import typer
+
+from texsim_cli.commands import (
+    backups,
+    collections,
+    datasets,
+    demo,
+    features,
+    ingest,
+    monitors,
+    quality,
+    reproduce,
+    search,
+    serve,
+    stimuli,
+    textures,
+    training,
+)
+from texsim_cli.output import complain
+
+app = typer.Typer(
+    help="Find the textures that look most alike to a person. Start with `texsim demo`.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for module in (
+    demo,
+    serve,
+    ingest,
+    search,
+    textures,
+    collections,
+    features,
+    quality,
+    training,
+    monitors,
+    backups,
+    datasets,
+    reproduce,
+    stimuli,
+):
+    app.add_typer(module.app)
+
+
+def main() -> None:
+    # Images run side by side, so a library's own threads would only compete with them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+    try:
+        app(prog_name="texsim")
+    except Exception as error:
+        from texsim_client import TexsimError
+
+        # Every package's errors about its input derive from ValueError.
+        if not isinstance(error, TexsimError | ValueError | OSError):
+            raise
+        complain(f"error: {error}")
+        raise SystemExit(1) from None

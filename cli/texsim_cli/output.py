@@ -1,0 +1,114 @@
+"""Results go to standard output; progress and complaints to standard error."""
+
+import json
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, is_dataclass
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from texsim_client import Client, ItemResult, Operation
+
+# Shows a stage, how much of it is done, and out of how much (0 if that is unknown).
+ShowProgress = Callable[[str, int, int], None]
+
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+def printable(text: object) -> str:
+    """Users' text, unable to drive the terminal."""
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], str(text))
+
+
+def say(text: str = "") -> None:
+    print(printable(text), flush=True)
+
+
+def complain(text: str) -> None:
+    print(printable(text), file=sys.stderr)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(metadata: Mapping[str, str]) -> str:
+    return " ".join(f"{key}={value}" for key, value in metadata.items()).replace("\n", "\\n")
+
+
+def print_json(value: object) -> None:
+    """Dataclasses, at any depth, become objects."""
+    print(json.dumps(value, default=_jsonable))
+
+
+def _jsonable(value: Any) -> object:
+    if is_dataclass(value) and not isinstance(value, type):
+        return asdict(value)
+    return value.isoformat() if isinstance(value, datetime) else str(value)
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """A heading that starts with ">" aligns its column to the right. Cells are never markup."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for heading in headings:
+        title = Text(printable(heading.removeprefix(">")))
+        table.add_column(title, justify="right" if heading[:1] == ">" else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(printable(cell)) for cell in row))
+    # In a pipe, each row stays on one line.
+    Console(width=None if sys.stdout.isatty() else 10_000).print(table)
+
+
+@contextmanager
+def progress_bar() -> Iterator[ShowProgress]:
+    """Draws only on a terminal."""
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
+
+    console = Console(stderr=True)
+    columns = (
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        TextColumn("{task.fields[count]}"),
+        TimeRemainingColumn(),
+    )
+    with Progress(
+        *columns, console=console, transient=True, disable=not console.is_terminal
+    ) as bar:
+
+        def show(stage: str, done: int, total: int) -> None:
+            if not bar.tasks or bar.tasks[0].description != stage:
+                for task in bar.task_ids:
+                    bar.remove_task(task)
+                bar.add_task(stage, total=total or None, count="")
+            count = f"{done:,}/{total:,}" if total else ""
+            bar.update(bar.task_ids[0], completed=done, total=total or None, count=count)
+
+        yield show
+
+
+def wait_for(client: "Client", operation: "Operation") -> "Operation":
+    """Show an operation's progress until it ends. Ctrl-C cancels it."""
+    try:
+        with progress_bar() as show:
+            return client.wait(operation, lambda now: show(now.stage, now.completed, now.total))
+    except KeyboardInterrupt:
+        client.cancel_operation(operation.name)
+        raise
+
+
+def report_failures(results: Iterable["ItemResult"]) -> None:
+    """Name each failed item, then exit with status 1 if there was any."""
+    failures = [(result.id, result.error) for result in results if result.error]
+    for id, error in failures:
+        complain(f"error: {id}: {error.message}")
+    if failures:
+        raise SystemExit(1)

@@ -1,0 +1,106 @@
+"""The client's half of the ingest stream: bounded in memory, and resumed after a fault."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from queue import SimpleQueue
+from typing import Any
+
+import grpc
+
+from texsim_client.connection import Connection, Retries, read, request
+from texsim_client.errors import InvalidArgument, TexsimError
+from texsim_client.inputs import Item
+from texsim_client.types import ItemResult, ItemResults, Outcome
+from texsim_client.wire import MAX_BATCH
+
+REQUEST_BYTES = 512 * 2**10
+WINDOW_BYTES = 48 * 2**20
+WINDOW_ITEMS = 4000
+
+
+@dataclass
+class _Batch:
+    """One request, and a slot for each item: None for those sent, else why it could not be."""
+
+    message: Any
+    slots: list[ItemResult | None] = field(default_factory=list)
+    size: int = 0
+
+
+def ingest(connection: Connection, items: Iterable[Item]) -> Iterator[ItemResult]:
+    stream = _Stream(connection)
+    try:
+        for batch in _batches(connection.collection, items):
+            stream.send(batch)
+            while stream.is_full():
+                yield from stream.receive()
+        while stream.unanswered:
+            yield from stream.receive()
+    finally:
+        stream.close()
+
+
+def _batches(collection: str, items: Iterable[Item]) -> Iterator[_Batch]:
+    batch = _Batch(request("Ingest", collection=collection))
+    for item in items:
+        try:
+            single = request("Ingest", items=[item.load()])
+        except InvalidArgument as error:
+            batch.slots.append(ItemResult(item.id, Outcome.FAILED, error.failure))
+            continue
+        batch.message.MergeFrom(single)
+        batch.slots.append(None)
+        batch.size += single.ByteSize()
+        if batch.size >= REQUEST_BYTES or len(batch.slots) >= MAX_BATCH:
+            yield batch
+            batch = _Batch(request("Ingest", collection=collection))
+    if batch.slots:
+        yield batch
+
+
+class _Stream:
+    """Keeps each request until it is answered, so that it can be sent again."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self._retries = Retries(connection, safe=True)
+        self.unanswered: deque[_Batch] = deque()
+        self._open()
+
+    def _open(self) -> None:
+        self._outbox: SimpleQueue[Any] = SimpleQueue()
+        for batch in self.unanswered:
+            self._outbox.put(batch.message)
+        self._responses = self._connection._start("Ingest", iter(self._outbox.get, None))
+
+    def send(self, batch: _Batch) -> None:
+        self.unanswered.append(batch)
+        self._outbox.put(batch.message)
+
+    def is_full(self) -> bool:
+        # Two requests are always allowed, so that large images keep more than one core busy.
+        return len(self.unanswered) > 2 and (
+            sum(batch.size for batch in self.unanswered) > WINDOW_BYTES
+            or sum(len(batch.slots) for batch in self.unanswered) > WINDOW_ITEMS
+        )
+
+    def receive(self) -> list[ItemResult]:
+        while True:
+            try:
+                response = next(self._responses, None)
+                break
+            except grpc.RpcError as error:
+                self.close()
+                self._retries.wait_or_raise(error)
+                self._open()
+        if response is None:
+            raise TexsimError("the server ended the ingest stream early")
+        self._retries.reset()
+        results = iter(read(ItemResults, response).results)
+        return [slot or next(results) for slot in self.unanswered.popleft().slots]
+
+    def close(self) -> None:
+        self._outbox.put(None)
+        if self.unanswered:
+            self._responses.cancel()

@@ -1,0 +1,66 @@
+"""The Collections service."""
+
+from collections.abc import Sequence
+
+from texsim_client.types import (
+    Catalogue,
+    Collection,
+    CollectionPage,
+    Operation,
+    SuppliedFeature,
+)
+from texsim_features import DEFAULT_SIZE
+from texsim_server import limits
+from texsim_server.catalogue import feature_infos
+from texsim_server.collections.config import new_entries
+from texsim_server.collections.training import plan_training
+from texsim_server.collections.updates import plan_update
+from texsim_server.service import DEFAULT_FEATURE, Service
+
+
+class CollectionsApi:
+    def __init__(self, service: Service) -> None:
+        self._collections = service.collections
+        self._operations = service.operations
+
+    def create_collection(
+        self,
+        name: str,
+        features: Sequence[str],
+        size: int | None,
+        supplied: Sequence[SuppliedFeature],
+    ) -> Collection:
+        entries = new_entries(features if features or supplied else [DEFAULT_FEATURE], supplied)
+        size = DEFAULT_SIZE if size is None else size
+        return self._collections.create(name, size, entries).describe()
+
+    def get_collection(self, name: str) -> Collection:
+        return self._collections.get(name).describe()
+
+    def list_collections(self, page_size: int, page_token: str) -> CollectionPage:
+        configs, token = limits.page(
+            lambda count: self._collections.configs.all(page_token, count),
+            page_size,
+            lambda config: config.name,
+        )
+        return CollectionPage([self.get_collection(config.name) for config in configs], token)
+
+    def update_collection(
+        self,
+        name: str,
+        add: Sequence[str],
+        drop: Sequence[str],
+        add_supplied: Sequence[SuppliedFeature],
+    ) -> Operation:
+        collection = self._collections.get(name)
+        return self._operations.submit(collection, plan_update(collection, add, drop, add_supplied))
+
+    def delete_collection(self, name: str) -> None:
+        self._collections.delete(name)
+
+    def train(self, collection: str, feature: str, truth: str) -> Operation:
+        found = self._collections.get(collection)
+        return self._operations.submit(found, plan_training(found, feature, truth))
+
+    def list_features(self) -> Catalogue:
+        return Catalogue(feature_infos())

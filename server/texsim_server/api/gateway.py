@@ -1,0 +1,62 @@
+"""The one way into the API, whatever the transport."""
+
+import re
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+from texsim_client.wire import METHODS
+from texsim_server.api.backups import BackupsApi
+from texsim_server.api.collections import CollectionsApi
+from texsim_server.api.operations import OperationsApi
+from texsim_server.api.quality import QualityApi
+from texsim_server.api.textures import TexturesApi
+from texsim_server.cancellation import wanted
+from texsim_server.failures import failure_of
+from texsim_server.service import Service
+
+
+class Gateway:
+    def __init__(self, service: Service, parts: ExitStack) -> None:
+        self.service = service
+        self.collections = CollectionsApi(service)
+        self.textures = TexturesApi(service)
+        self.operations = OperationsApi(service)
+        self.backups = BackupsApi(service)
+        self.quality = QualityApi(service)
+        parts.callback(self.quality.close)
+
+    def function(self, rpc: str) -> Callable[..., Any]:
+        """What serves a call: `textures.batch_search` for "BatchSearch"."""
+        api = getattr(self, METHODS[rpc].service.rpartition(".")[2].lower())
+        function: Callable[..., Any] = getattr(api, re.sub(r"\B([A-Z])", r"_\1", rpc).lower())
+        return function
+
+    def authorize(self, rpc: str, authorization: str) -> None:
+        """Transports call this before they read a request."""
+        try:
+            self.service.access.check(authorization, writes=not METHODS[rpc].read_only)
+        except Exception:
+            with self.serving(rpc, lambda: True):
+                raise
+
+    @contextmanager
+    def serving(self, rpc: str, is_wanted: Callable[[], bool]) -> Iterator[None]:
+        """Around each call: lets it be cancelled, counts it, and raises only `TexsimError`."""
+        metrics, code, start = self.service.metrics, "OK", time.perf_counter()
+        outer = wanted.get()
+        wanted.set(is_wanted)
+        try:
+            yield
+        except GeneratorExit:
+            code = "CANCELLED"
+            raise
+        except Exception as error:
+            failure = failure_of(error)
+            code = failure.code
+            raise failure.exception() from None
+        finally:
+            wanted.set(outer)
+            metrics.calls.labels(rpc, code).inc()
+            metrics.latency.labels(rpc).observe(time.perf_counter() - start)

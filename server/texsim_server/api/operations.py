@@ -1,0 +1,24 @@
+"""The Operations service."""
+
+from texsim_client.types import Operation, OperationPage
+from texsim_server import limits
+from texsim_server.service import Service
+
+
+class OperationsApi:
+    def __init__(self, service: Service) -> None:
+        self._operations = service.operations
+
+    def get_operation(self, name: str) -> Operation:
+        return self._operations.jobs.get(name).operation
+
+    def list_operations(self, page_size: int, page_token: str) -> OperationPage:
+        jobs, token = limits.page(
+            lambda count: self._operations.jobs.all(page_token, count),
+            page_size,
+            lambda job: job.operation.name,
+        )
+        return OperationPage([job.operation for job in jobs], token)
+
+    def cancel_operation(self, name: str) -> None:
+        self._operations.cancel(name)

@@ -1,0 +1,197 @@
+"""The ingest stream: check, extract side by side, commit in order and in groups."""
+
+import hashlib
+import json
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass
+from itertools import groupby
+
+from texsim_client.errors import Failure, InvalidArgument, NotFound
+from texsim_client.types import IngestItem, IngestRequest, ItemResult, ItemResults, Outcome
+from texsim_features import Vector
+from texsim_server import limits
+from texsim_server.cancellation import POLL_SECONDS, checkpoint, result_of
+from texsim_server.collections.collection import Collection
+from texsim_server.collections.space import Space
+from texsim_server.executors import extract_all
+from texsim_server.failures import item_failure
+from texsim_server.images import image_file
+from texsim_server.stores.protocol import Row, Write, key_of
+from texsim_server.vectors import pack
+
+READ_AHEAD_BYTES = 32 * 2**20
+READ_AHEAD_ITEMS = 1000
+
+
+@dataclass
+class _Item:
+    id: str
+    write: Write | Failure
+    extraction: Future[list[Vector]] | None = None
+
+
+@dataclass
+class _Batch:
+    """The items of one request."""
+
+    collection: Collection
+    identities: list[str]  # of the features being extracted
+    items: list[_Item]
+    size: int = 0
+
+    def is_ready(self) -> bool:
+        return all(item.extraction is None or item.extraction.done() for item in self.items)
+
+    def abandon(self) -> None:
+        for item in self.items:
+            if item.extraction:
+                item.extraction.cancel()
+
+
+def ingest(
+    find: Callable[[str], Collection], requests: Iterator[IngestRequest]
+) -> Iterator[ItemResults]:
+    """One response for each request. A client may wait for each before it sends the next."""
+    queue = _ReadAhead(_start(find(request.collection), request.items) for request in requests)
+    try:
+        while batches := queue.take():
+            for collection, group in groupby(batches, lambda batch: batch.collection):
+                results = _commit(collection, list(group))
+                if find(collection.name) is not collection:
+                    raise NotFound(f"collection {collection.name!r} was deleted during the ingest")
+                yield from results
+    finally:
+        queue.close()
+
+
+def _start(collection: Collection, sent: Sequence[IngestItem]) -> _Batch:
+    limits.check_count(sent, "items in a request")
+    spaces = collection.spaces()
+    extracted = {space.identity: space.feature for space in spaces if space.feature}
+    supplied = [space for space in spaces if not space.feature]
+    batch = _Batch(collection, list(extracted), [])
+    for item in sent:
+        try:
+            batch.items.append(_Item(item.id, _write_for(item, supplied, bool(extracted))))
+        except Exception as error:
+            batch.items.append(_Item(item.id, item_failure(error)))
+
+    with_images = [item.id for item in sent if item.image]
+    stored = collection.store.rows_by_id(collection.scope, with_images) if with_images else {}
+    site = collection.site
+    for pending in batch.items:
+        write = pending.write
+        if isinstance(write, Write):
+            batch.size += write.row.byte_count + sum(map(len, write.vectors.values()))
+            if write.original is not None and stored.get(pending.id) != write.row:
+                features = list(extracted.values())
+                future = site.executor.submit(extract_all, features, write.original, site.size)
+                pending.extraction = future
+    return batch
+
+
+def _write_for(item: IngestItem, supplied: Sequence[Space], needs_image: bool) -> Write:
+    limits.check_id(item.id)
+    if item.metadata:
+        limits.check_metadata(item.metadata)
+    if needs_image and item.image is None:
+        raise InvalidArgument("the item has no image, which this collection's features need")
+    sent = {name.lower(): vector for name, vector in item.vectors.items()}
+    if sent.keys() != {space.name for space in supplied}:
+        wanted = ", ".join(space.name for space in supplied) or "no feature"
+        raise InvalidArgument(
+            f"this collection takes vectors for {wanted}; the item has {', '.join(sent) or 'none'}"
+        )
+    vectors = {space.identity: pack(space.accept(sent[space.name])) for space in supplied}
+    original = None if item.image is None else image_file(item.image)
+    digest = "" if original is None else hashlib.sha256(original).hexdigest()
+    description = json.dumps([digest, sorted(item.metadata.items()), list(vectors)]).encode()
+    key = key_of(item.id, [description, *vectors.values()])
+    return Write(Row(key, item.id, digest, len(original or b""), item.metadata), original, vectors)
+
+
+def _commit(collection: Collection, batches: Sequence[_Batch]) -> list[ItemResults]:
+    finished = [[_finished(item, batch.identities) for item in batch.items] for batch in batches]
+    writes = [write for part in finished for write in part if isinstance(write, Write)]
+    checkpoint()
+    previous = iter(collection.store.put_textures(collection.scope, writes))
+    collection.publish()
+
+    def result(id: str, write: Write | Failure) -> ItemResult:
+        if isinstance(write, Failure):
+            return ItemResult(id, Outcome.FAILED, write)
+        outcomes = {None: Outcome.CREATED, write.row.key: Outcome.UNCHANGED}
+        return ItemResult(id, outcomes.get(next(previous), Outcome.REPLACED))
+
+    return [
+        ItemResults([result(item.id, write) for item, write in zip(batch.items, part, strict=True)])
+        for batch, part in zip(batches, finished, strict=True)
+    ]
+
+
+def _finished(item: _Item, identities: Sequence[str]) -> Write | Failure:
+    write = item.write
+    if item.extraction is None or isinstance(write, Failure):
+        return write
+    try:
+        vectors = dict(zip(identities, map(pack, result_of(item.extraction)), strict=True))
+    except Exception as error:
+        return item_failure(error)
+    return Write(write.row, write.original, {**write.vectors, **vectors})
+
+
+class _ReadAhead:
+    """Starts batches on a thread of its own, a bounded amount ahead of the commits."""
+
+    def __init__(self, batches: Iterator[_Batch]) -> None:
+        self._waiting: deque[_Batch] = deque()
+        self._taken: list[_Batch] = []
+        self._changed = threading.Condition()
+        self._error: Exception | None = None
+        self._ended = self._closed = False
+        threading.Thread(target=self._read, args=(batches,), name="ingest", daemon=True).start()
+
+    def _read(self, batches: Iterator[_Batch]) -> None:
+        try:
+            for batch in batches:
+                with self._changed:
+                    self._waiting.append(batch)
+                    self._changed.notify_all()
+                    self._changed.wait_for(lambda: self._closed or self._has_room())
+                    if self._closed:
+                        return batch.abandon()
+        except Exception as error:
+            self._error = error
+        finally:
+            with self._changed:
+                self._ended = True
+                self._changed.notify_all()
+
+    def _has_room(self) -> bool:
+        return (
+            sum(batch.size for batch in self._waiting) < READ_AHEAD_BYTES
+            and sum(len(batch.items) + 1 for batch in self._waiting) < READ_AHEAD_ITEMS
+        )
+
+    def take(self) -> list[_Batch]:
+        """The next batch, and those behind it that are ready too. Empty at the end."""
+        with self._changed:
+            while not self._changed.wait_for(lambda: self._waiting or self._ended, POLL_SECONDS):
+                checkpoint()
+            self._taken = []
+            while self._waiting and (not self._taken or self._waiting[0].is_ready()):
+                self._taken.append(self._waiting.popleft())
+            self._changed.notify_all()
+            if not self._taken and self._error:
+                raise self._error
+            return self._taken
+
+    def close(self) -> None:
+        with self._changed:
+            self._closed = True
+            self._changed.notify_all()
+            for batch in (*self._taken, *self._waiting):
+                batch.abandon()

@@ -1,0 +1,88 @@
+"""Where work on images runs: this process's threads, or a Dask cluster."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, Protocol, TypeVar
+
+import cv2
+from threadpoolctl import threadpool_limits
+
+from texsim_features import Feature, Picture, Region, Vector
+from texsim_server.cancellation import checkpoint, result_of
+
+Result = TypeVar("Result")
+
+
+class Executor(Protocol):
+    @property
+    def workers(self) -> int:
+        """How many tasks run at once."""
+
+    def submit(
+        self, task: Callable[..., Result], features: Sequence[Feature], *arguments: Any
+    ) -> Future[Result]:
+        """Run `task(features, *arguments)`, a module-level function.
+
+        The features stand apart so that their models need travel to a worker only once.
+        """
+
+    def close(self) -> None: ...
+
+
+class LocalExecutor:
+    def __init__(self, workers: int) -> None:
+        self.workers = workers
+        self._pool = ThreadPoolExecutor(workers, "extract")
+        use_one_thread_a_task()
+
+    def submit(
+        self, task: Callable[..., Result], features: Sequence[Feature], *arguments: Any
+    ) -> Future[Result]:
+        return self._pool.submit(task, features, *arguments)
+
+    def close(self) -> None:
+        self._pool.shutdown(cancel_futures=True)
+
+
+def open_executor(dask: str | None, workers: int) -> Executor:
+    if dask is None:
+        return LocalExecutor(workers)
+    from texsim_server.cluster import dask_executor
+
+    return dask_executor(dask)
+
+
+def use_one_thread_a_task() -> None:
+    """Images run side by side, so a library's own threads would only compete with them."""
+    cv2.setNumThreads(1)
+    threadpool_limits(1, user_api="blas")
+
+
+def in_order(
+    executor: Executor,
+    task: Callable[..., Result],
+    features: Sequence[Feature],
+    arguments: Iterable[tuple[Any, ...]],
+) -> Iterator[Result]:
+    """The task's result for each tuple of arguments, with a bounded number in flight."""
+    running: deque[Future[Result]] = deque()
+    try:
+        for these in arguments:
+            checkpoint()
+            running.append(executor.submit(task, features, *these))
+            if len(running) > 2 * executor.workers:
+                yield result_of(running.popleft())
+        while running:
+            yield result_of(running.popleft())
+    finally:
+        for future in running:
+            future.cancel()
+
+
+def extract_all(
+    features: Sequence[Feature], image: bytes, size: int, region: Region | None = None
+) -> list[Vector]:
+    """Decode once, and share the pyramid between the features."""
+    picture = Picture.open(image, size, region)
+    return [feature.extract(picture) for feature in features]

@@ -1,0 +1,1 @@
+"""Ground truths, evaluations and monitors."""

@@ -1,0 +1,1 @@
+"""The thesis's experiment: every feature set at six resolutions, beside the published figures."""

@@ -1,0 +1,112 @@
+"""The parts of one running server, short of its transports."""
+
+import logging
+import secrets
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
+
+import numpy as np
+from filelock import FileLock, Timeout
+
+from texsim_client.errors import FailedPrecondition
+from texsim_client.types import State
+from texsim_features import Feature, Picture
+from texsim_indexes import Index
+from texsim_server.access import Access
+from texsim_server.cancellation import checkpoint
+from texsim_server.collections.directory import Directory
+from texsim_server.collections.updates import Update
+from texsim_server.executors import open_executor
+from texsim_server.metrics import Metrics
+from texsim_server.operations import Operations
+from texsim_server.settings import Settings
+from texsim_server.stores.protocol import Store
+from texsim_server.stores.sqlite import SqliteStore
+
+DEFAULT_FEATURE = "perceptual"
+STORE_FILE = "texsim.sqlite"
+
+log = logging.getLogger(__name__)
+
+
+class Service:
+    """`parts` closes what is opened here, in reverse order."""
+
+    def __init__(self, settings: Settings, parts: ExitStack) -> None:
+        self.settings = settings
+        self.replica = secrets.token_hex(8)  # this process, as the holder of leases
+        self.access = Access(settings.write_keys, settings.read_keys)
+        self.metrics = Metrics()
+
+        parts.callback(_claim(settings.data).release)
+        self.store = _open_store(settings)
+        parts.callback(self.store.close)
+        self.executor = open_executor(settings.dask, settings.workers)
+        parts.callback(self.executor.close)
+        cache = settings.data / ("replica-indexes" if settings.redis else "indexes")
+        self.collections = Directory(self.store, self.executor, cache, settings.workers)
+        parts.callback(self.collections.close)
+        self.collections.tidy()
+        self.operations = Operations(self.store, self.collections, self.replica)
+        parts.callback(self.operations.close)
+
+    def warm(self) -> None:
+        """Load every index and compile the kernels in use, so that no call has to."""
+        names = self.collections.configs.names()
+        for name in names:
+            try:
+                self._warm_collection(name)
+            except Exception:
+                checkpoint()
+                log.exception("cannot load a collection", extra={"collection": name})
+        if not names:
+            feature = Feature.parse(DEFAULT_FEATURE)
+            vector = feature.extract(Picture(np.zeros((64, 64), np.uint8)))
+            with tempfile.TemporaryDirectory() as folder:
+                index = Index(Path(folder), feature.metric)
+                index.add(np.array([0]), [vector])
+                index.search([vector], 1)
+                index.close()
+
+    def _warm_collection(self, name: str) -> None:
+        collection = self.collections.get(name)
+        outdated = []
+        for space in collection.spaces():
+            checkpoint()
+            if space.feature:
+                _ = space.blank
+            if space.identity != space.entry.identity:
+                outdated.append(space.entry)
+                continue
+            index = space.index()
+            if len(keys := index.keys()):
+                index.search(list(space.vectors(keys[:1].tolist()).values()), 1)
+        is_busy = any(
+            job.scope == collection.scope and job.operation.state is State.RUNNING
+            for job in (self.operations.jobs.all() if outdated else ())
+        )
+        if outdated and not is_busy:
+            self.operations.submit(collection, Update(tuple(outdated)))
+
+
+def _claim(folder: Path) -> FileLock:
+    """One process to a data folder. The system lets go of the lock when the process dies."""
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    lock = FileLock(folder / "lock", blocking=False, thread_local=False)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise FailedPrecondition(
+            f"another texsim is using {folder}: reach it with --server HOST:PORT, "
+            "or give this one its own --data"
+        ) from None
+    return lock
+
+
+def _open_store(settings: Settings) -> Store:
+    if settings.redis and settings.originals:
+        from texsim_server.cluster import redis_store
+
+        return redis_store(settings.redis, settings.originals)
+    return SqliteStore(settings.data / STORE_FILE)
