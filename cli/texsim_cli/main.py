@@ -13,6 +13,7 @@ from texsim_cli.commands import (
     ingest,
     monitors,
     quality,
+    readiness,
     reproduce,
     search,
     serve,
@@ -44,6 +45,7 @@ for module in (
     datasets,
     reproduce,
     stimuli,
+    readiness,
 ):
     app.add_typer(module.app)
 

@@ -51,15 +51,19 @@ class Target:
     client_cert: Annotated[Path | None, _file("TEXSIM_CLIENT_CERT", "For mutual TLS.")] = None
     client_key: Annotated[Path | None, _file("TEXSIM_CLIENT_KEY", "For mutual TLS.")] = None
 
+    @property
+    def address(self) -> str | None:
+        """Of the server to reach, or None to start one."""
+        if self.server and self.data:
+            raise typer.BadParameter("give --data or --server, not both")
+        return None if self.data else self.server or os.environ.get("TEXSIM_SERVER") or None
+
     @contextmanager
     def connect(self, dask: str | None = None) -> Iterator["Client"]:
         """A client of the named server, or of one started inside this process."""
         from texsim_client import Client
 
-        if self.server and self.data:
-            raise typer.BadParameter("give --data or --server, not both")
-        address = self.server or (None if self.data else os.environ.get("TEXSIM_SERVER"))
-        if address:
+        if address := self.address:
             if dask:
                 raise typer.BadParameter("give --dask to the server, which does the extracting")
             with Client(

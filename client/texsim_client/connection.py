@@ -15,6 +15,7 @@ from texsim_client.inputs import as_list
 
 DEFAULT_ADDRESS = "127.0.0.1:50051"
 PASSING_FAULTS = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.RESOURCE_EXHAUSTED)
+_SERVING = b"\x08\x01"  # a HealthCheckResponse, which saves the client a dependency
 _CHANNEL_OPTIONS = [
     *wire.CHANNEL_OPTIONS,
     ("grpc.enable_retries", 0),
@@ -75,6 +76,14 @@ class Connection:
             for channel in channels
         ]
         self._current = 0
+
+    def is_healthy(self) -> bool:
+        """Whether the current server answers, and has finished loading."""
+        check = self._channels[self._current].unary_unary("/grpc.health.v1.Health/Check")
+        try:
+            return bool(check(b"", timeout=self._timeout or 5) == _SERVING)
+        except grpc.RpcError:
+            return False
 
     def close(self) -> None:
         for channel in self._channels:

@@ -142,7 +142,7 @@ class Operations:
         name = job.operation.name
         ending: dict[str, Any]
         try:
-            ending = {"state": State.SUCCEEDED, "training": self._work(job), "stage": "done"}
+            ending = {"state": State.SUCCEEDED, "training": self._work(job)}
         except (Cancelled, Unavailable):
             if not self.jobs.get(name).cancelled:
                 self.jobs.update(name, lambda job: replace(job, attempts=job.attempts - 1))

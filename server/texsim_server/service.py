@@ -2,17 +2,14 @@
 
 import logging
 import secrets
-import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
-import numpy as np
 from filelock import FileLock, Timeout
 
 from texsim_client.errors import FailedPrecondition
 from texsim_client.types import State
-from texsim_features import Feature, Picture
-from texsim_indexes import Index
+from texsim_features import Feature
 from texsim_server.access import Access
 from texsim_server.cancellation import checkpoint
 from texsim_server.collections.directory import Directory
@@ -23,6 +20,7 @@ from texsim_server.operations import Operations
 from texsim_server.settings import Settings
 from texsim_server.stores.protocol import Store
 from texsim_server.stores.sqlite import SqliteStore
+from texsim_server.warming import compile_kernels
 
 DEFAULT_FEATURE = "perceptual"
 STORE_FILE = "texsim.sqlite"
@@ -61,27 +59,19 @@ class Service:
                 checkpoint()
                 log.exception("cannot load a collection", extra={"collection": name})
         if not names:
-            feature = Feature.parse(DEFAULT_FEATURE)
-            vector = feature.extract(Picture(np.zeros((64, 64), np.uint8)))
-            with tempfile.TemporaryDirectory() as folder:
-                index = Index(Path(folder), feature.metric)
-                index.add(np.array([0]), [vector])
-                index.search([vector], 1)
-                index.close()
+            compile_kernels(Feature.parse(DEFAULT_FEATURE))
 
     def _warm_collection(self, name: str) -> None:
         collection = self.collections.get(name)
         outdated = []
         for space in collection.spaces():
             checkpoint()
-            if space.feature:
-                _ = space.blank
             if space.identity != space.entry.identity:
                 outdated.append(space.entry)
-                continue
-            index = space.index()
-            if len(keys := index.keys()):
-                index.search(list(space.vectors(keys[:1].tolist()).values()), 1)
+            elif len(keys := space.index().keys()):
+                space.index().search(list(space.vectors(keys[:1].tolist()).values()), 1)
+            if space.feature:
+                compile_kernels(space.feature)
         is_busy = any(
             job.scope == collection.scope and job.operation.state is State.RUNNING
             for job in (self.operations.jobs.all() if outdated else ())

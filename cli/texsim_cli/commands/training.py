@@ -1,11 +1,14 @@
 """texsim train, texsim operation ..."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from texsim_cli import output
 from texsim_cli.target import Dask, Target, with_target
+
+if TYPE_CHECKING:
+    from texsim_client import Operation
 
 app = typer.Typer()
 group = typer.Typer(help="Watch and cancel long work.", no_args_is_help=True)
@@ -52,11 +55,17 @@ def list_operations(target: Target) -> None:
             each.kind,
             f"{each.create_time.astimezone():%Y-%m-%d %H:%M}",
             each.state,
-            each.error.message if each.error else f"{each.stage} {each.completed}/{each.total}",
+            _detail(each),
         )
         for each in operations
     )
     output.print_table(["operation", "collection", "kind", "started", "state", "detail"], rows)
+
+
+def _detail(operation: "Operation") -> str:
+    if operation.state == "running":
+        return f"{operation.stage} {operation.completed}/{operation.total}"
+    return operation.error.message if operation.error else ""
 
 
 @group.command()

@@ -72,8 +72,8 @@ class Space:
         return self.feature.identity if self.feature else self.entry.supplied_as
 
     @cached_property
-    def blank(self) -> Vector:
-        """The vector of a small flat image. Making it compiles the feature's kernels."""
+    def _blank(self) -> Vector:
+        """The vector of a flat image, which has the length and form of every other."""
         assert self.feature is not None
         return self.feature.extract(Picture(np.zeros((64, 64), np.uint8), self._site.size))
 
@@ -81,7 +81,7 @@ class Space:
         """A client's vector, checked against this feature."""
         if self.feature is None:
             return received(sent, self.metric, self.entry.length, self.entry.sparse)
-        return received(sent, self.metric, len(self.blank), isinstance(self.blank, SparseVector))
+        return received(sent, self.metric, len(self._blank), isinstance(self._blank, SparseVector))
 
     def vectors(self, keys: Sequence[int]) -> dict[int, Vector]:
         """Stored vectors. Any that is missing is extracted from its original, and stored.

@@ -7,6 +7,7 @@ from texsim_client.errors import InvalidArgument, NotFound
 from texsim_client.types import SuppliedFeature
 from texsim_features import Feature
 from texsim_server import limits
+from texsim_server.cancellation import checkpoint
 from texsim_server.collections.collection import THUMBNAIL, Collection
 from texsim_server.collections.config import Config, FeatureEntry, new_entries
 from texsim_server.executors import extract_all, in_order
@@ -62,6 +63,7 @@ def apply_update(collection: Collection, update: Update, progress: Progress) -> 
     for done, space in enumerate(spaces):
         progress("indexing", done, len(spaces))
         space.catch_up()
+    checkpoint()
 
     def change(config: Config) -> Config:
         if config.scope != collection.scope:
@@ -69,7 +71,6 @@ def apply_update(collection: Collection, update: Update, progress: Progress) -> 
         added = tuple(replace(space.entry, identity=space.identity) for space in spaces)
         return Update(added, update.drop).applied_to(config)
 
-    progress("indexing", len(spaces), len(spaces))
     configs = Records(collection.store, SERVER, "collection", Config)
     collection.adopt(configs.update(collection.name, change))
 
