@@ -1,3 +1,100 @@
+"""texsim reproduce"""
+
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from texsim_cli import output
+from texsim_cli.target import Dask, Json, server_settings
+
+if TYPE_CHECKING:
+    from texsim_server.reproduction.experiment import Result
+
 app = typer.Typer()
+
+
+@app.command()
+def reproduce(
+    dataset: Annotated[
+        Path, typer.Option(metavar="DIR", help="Holds images/ and similarity.csv, as Pertex does.")
+    ],
+    feature: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Only this set; repeatable. [default: all]"),
+    ] = None,
+    to: Annotated[
+        Path, typer.Option(metavar="DIR", help="For the table, the plot and the cache of vectors.")
+    ] = Path("texsim-reproduction"),
+    dask: Dask = None,
+    json: Json = False,
+) -> None:
+    """Score the thesis's feature sets at six resolutions, beside the published figures.
+
+    Run it again to resume after an interruption.
+    """
+    from texsim_server.executors import open_executor
+    from texsim_server.reproduction import experiment, report
+    from texsim_server.reproduction.cache import VectorCache
+    from texsim_server.reproduction.dataset import Dataset
+    from texsim_server.reproduction.plot import write_plot
+
+    features = experiment.choose_features(feature or [])
+    textures = Dataset.open(dataset)
+    settings = server_settings({"dask": dask})
+    to.mkdir(parents=True, exist_ok=True)
+    with (
+        closing(VectorCache(to / "reproduction-vectors.sqlite")) as cache,
+        closing(open_executor(settings.dask, settings.workers)) as executor,
+        output.progress_bar() as show,
+    ):
+        results = experiment.reproduce(textures, features, cache, executor, show)
+
+    table, plot = to / "reproduction.csv", to / "reproduction.png"
+    report.write_table(results, table)
+    write_plot(results, plot)
+    if json:
+        output.print_json({"results": results})
+    else:
+        _print_scores(results)
+        _print_comparisons(results)
+        output.say(f"\nAll six resolutions: {table} and {plot}")
+
+
+def _print_scores(results: Sequence["Result"]) -> None:
+    from texsim_server.reproduction.experiment import RANK_MEASURES
+
+    def cell(scores: dict[str, float], measure: str, style: str) -> str:
+        return format(scores[measure], style) if measure in scores else ""
+
+    output.say("Multi-resolution. Agreement is with derived pair-of-pairs trials.\n")
+    output.print_table(
+        ["feature", *(f">{name.upper()}" for name in RANK_MEASURES), ">agreement", ">published"],
+        (
+            [
+                result.feature,
+                *(cell(result.measured, name, ".3f") for name in RANK_MEASURES),
+                *(cell(side, "agreement", ".1%") for side in (result.measured, result.published)),
+            ]
+            for result in results
+            if result.resolution == "multi"
+        ),
+    )
+
+
+def _print_comparisons(results: Sequence["Result"]) -> None:
+    from texsim_server.reproduction import report
+
+    claims = {
+        "sets agree no more than 3 points less than published": report.agreements(results),
+        "figures in the thesis's table 6.1 are matched within 0.02": report.best_scores(results),
+    }
+    for claim, comparisons in claims.items():
+        misses = [comparison for comparison in comparisons if not comparison.matches]
+        if comparisons:
+            output.say(f"\n{len(comparisons) - len(misses)} of {len(comparisons)} {claim}.")
+        for miss in misses:
+            figures = f"{miss.measured:.3f}, published {miss.published:.3f}"
+            output.say(f"  {miss.feature} at {miss.resolution}: {miss.measure} {figures}")

@@ -1,9 +1,8 @@
-"""How far results lie from the published figures, and the files that hold them."""
+"""How far results lie from the published figures, and the table that holds them."""
 
 import csv
-import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 
 from texsim_server.reproduction import published
@@ -47,14 +46,6 @@ def _compare(results: Sequence[Result], measures: Sequence[str]) -> list[Compari
         for measure in measures
         if measure in r.measured and measure in r.published
     ]
-
-
-def as_json(results: Sequence[Result]) -> dict[str, object]:
-    return {"results": [asdict(result) for result in results]}
-
-
-def read_json(path: Path) -> list[Result]:
-    return [Result(**result) for result in json.loads(path.read_bytes())["results"]]
 
 
 def write_table(results: Sequence[Result], path: Path) -> None:
