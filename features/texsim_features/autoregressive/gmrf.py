@@ -20,6 +20,6 @@ GMRF = FeatureSet(
     source="Chellappa and Chatterjee 1985",
     metric="euclidean",
     describe=_describe,
-    parameters={"window": window_parameter(31)},
+    parameters={"window": window_parameter(21)},
     departures="The thesis gives no windows. These start every 4 pixels, and each fits a bias.",
 )

@@ -22,11 +22,11 @@ Pixel = TypeVar("Pixel", bound=np.generic)
 SHIFT = 4
 RIDGE = 1e-9  # added to each regressor's variance, which keeps flat windows finite
 STRIP = 64  # windows across a strip
-CELLS = STRIP + 8  # cells across a strip: enough for a window of 35 pixels
+CELLS = STRIP + 8  # cells across a strip: a window reaches 4 further, and vectors hold up to 8
 
 
 def window_parameter(default: int) -> Parameter:
-    return Parameter(default, "side of a window, in pixels", choices=tuple(range(11, 36, 2)))
+    return Parameter(default, "side of a window, in pixels", choices=tuple(range(11, 22, 2)))
 
 
 def at_least(image: NDArray[Pixel], side: int) -> NDArray[Pixel]:
@@ -71,29 +71,32 @@ def _fit(
     count, parameters, rows, columns = out.shape
     size = parameters + count  # the variables: a constant, the regressors, the targets
     tall = height // SHIFT  # whole cells down a window
-    variables = _aligned(size, SHIFT * SHIFT * CELLS)
+    variables = aligned(size, SHIFT * SHIFT * CELLS)
     for cell in range(SHIFT * SHIFT * CELLS):
         variables[0, cell] = 1
-    cells = _aligned(1, 4 * CELLS)[0]
-    bands = _aligned(size * size, tall * STRIP)
-    gram = _aligned(size * size, STRIP)
+    cells = aligned(1, 4 * CELLS)[0]
+    bands = aligned(size * size, (tall + 1) * STRIP)
+    gram = aligned(size * size, STRIP)
 
     for first in range(0, columns, STRIP):
+        bands[:] = 0
         for band in range(rows + tall):
             y, x = top + SHIFT * band, left + SHIFT * first
             _load_band(spectra, offsets, y, x, top, left, variables)
-            for i in range(size):
-                for j in range(i + 1):
-                    pair = i * size + j
-                    _cell_sums(variables[i], variables[j], height, width, cells)
-                    _window_sums(cells, width // SHIFT, tall, band % tall, bands[pair], gram[pair])
+            oldest = band % tall
+            for block in range(0, size, 3):  # three variables stay in the nearest cache
+                for j in range(min(block + 3, size)):
+                    for i in range(max(block, j), min(block + 3, size)):
+                        pair = i * size + j
+                        _cell_sums(variables[i], variables[j], height, width, cells)
+                        _window_sums(cells, width // SHIFT, oldest, bands[pair], gram[pair])
             if band >= tall:
                 _solve(gram, size, parameters, RIDGE * height * width)
                 _store(gram, size, height * width, out, band - tall, first)
 
 
 @kernel
-def _aligned(rows: int, columns: int) -> Doubles:
+def aligned(rows: int, columns: int) -> Doubles:
     """Zeros that start on a cache line, so that no vector load straddles two."""
     memory = np.zeros(rows * columns + 8)
     start = (8 - np.int64(memory.ctypes.data) // 8 % 8) % 8
@@ -165,51 +168,54 @@ def _row_sums(a: Doubles, b: Doubles, at: int, three_columns: float) -> tuple[fl
 
 
 @inlined
-def _window_sums(
-    cells: Doubles, wide: int, tall: int, oldest: int, bands: Doubles, sums: Doubles
-) -> None:
-    """Finish the windows that end in this band, and keep the band for the `tall` that go on."""
-    _across(cells[2 * CELLS :], wide, sums)
-    for band in range(tall):
-        for w in range(STRIP):
-            sums[w] += bands[band * STRIP + w]
-    _across(cells, wide, bands[oldest * STRIP :])
+def _window_sums(cells: Doubles, wide: int, oldest: int, bands: Doubles, sums: Doubles) -> None:
+    """Finish the windows that end in this band, then put the band in place of the oldest.
+
+    `bands` holds the total of the last few bands, then each of them.
+    """
+    replaced, edge = bands[(1 + oldest) * STRIP :], cells[CELLS + wide :]
+    taps = np.float64(wide > 1), np.float64(wide > 2), np.float64(wide > 3)
+    for w in range(STRIP):
+        sums[w] = bands[w] + _across(cells, edge, 2 * CELLS + w, taps)
+    for w in range(STRIP):
+        whole = _across(cells, edge, w, taps)
+        bands[w] += whole - replaced[w]
+        replaced[w] = whole
 
 
 @inlined
-def _across(cells: Doubles, wide: int, sums: Doubles) -> None:
-    """For each window, `wide` whole cells and the cut one that follows them."""
-    cut = cells[CELLS + wide :]
-    for w in range(STRIP):
-        sums[w] = cut[w] + cells[w]
-    for cell in range(1, wide):
-        for w in range(STRIP):
-            sums[w] += cells[cell + w]
+def _across(cells: Doubles, edge: Doubles, at: int, taps: tuple[float, float, float]) -> float:
+    """One to four whole cells, and the cut one that follows them."""
+    further = taps[0] * cells[at + 1] + taps[1] * cells[at + 2] + taps[2] * cells[at + 3]
+    total: float = cells[at] + further + edge[at]
+    return total
 
 
 @kernel
 def _solve(gram: Doubles, size: int, unknowns: int, ridge: float) -> None:
-    """Solve in place by LDL' decomposition of the lower triangle.
+    """Gaussian elimination in place, from the lower triangle into the upper.
 
-    Each target's row ends up holding its coefficients, and its diagonal the squared error.
+    Each target's column ends up holding its coefficients, and its diagonal the squared error.
     """
-    factor, inverse = np.empty(STRIP), np.empty(STRIP)
     for k in range(unknowns):
+        pivot = k * size + k
         for w in range(STRIP):
-            inverse[w] = 1 / (max(gram[k * size + k, w], 0.0) + (ridge if k else 0.0))
-        for i in range(size - 1, k, -1):
+            gram[pivot, w] = 1 / (max(gram[pivot, w], 0.0) + (ridge if k else 0.0))
+        for i in range(k + 1, size):
             for w in range(STRIP):
-                factor[w] = gram[i * size + k, w] * inverse[w]
+                gram[k * size + i, w] = gram[i * size + k, w] * gram[pivot, w]
             for j in range(k + 1, i + 1):
-                for w in range(STRIP):
-                    gram[i * size + j, w] -= factor[w] * gram[j * size + k, w]
-            for w in range(STRIP):
-                gram[i * size + k, w] = factor[w]
+                _subtract(gram[i * size + j], gram[k * size + i], gram[j * size + k])
     for target in range(unknowns, size):
         for k in range(unknowns - 1, 1, -1):
             for j in range(1, k):
-                for w in range(STRIP):
-                    gram[target * size + j, w] -= gram[target * size + k, w] * gram[k * size + j, w]
+                _subtract(gram[j * size + target], gram[k * size + target], gram[j * size + k])
+
+
+@inlined
+def _subtract(total: Doubles, a: Doubles, b: Doubles) -> None:
+    for w in range(STRIP):
+        total[w] -= a[w] * b[w]
 
 
 @kernel
@@ -221,7 +227,7 @@ def _store(gram: Doubles, size: int, pixels: int, out: Floats, row: int, first: 
         for k in range(1, parameters):
             coefficients = out[s, k - 1, row, first:]
             for w in range(windows):
-                coefficients[w] = gram[target * size + k, w]
+                coefficients[w] = gram[k * size + target, w]
         variances = out[s, parameters - 1, row, first:]
         for w in range(windows):
             variances[w] = max(gram[target * size + target, w], 0.0) / pixels

@@ -15,4 +15,4 @@ def contour_map(level: "Level") -> "NDArray[np.bool_]":
     """True on the level's Canny edges, thinned to one pixel."""
     from texsim_features.contours.tracing import skeleton  # late: the registry loads no kernels
 
-    return level.shared(skeleton)[1:-1, 1:-1] != 0
+    return level.shared(skeleton)[1:-1, 1:-1].astype(bool)

@@ -7,6 +7,7 @@ from texsim_features.compiling import kernel
 from texsim_features.contours.tracing import MOVES, Integers, contours
 from texsim_features.definition import FeatureSet
 from texsim_features.picture import Level
+from texsim_features.quantisers import shares
 
 
 @kernel
@@ -21,8 +22,7 @@ def _count_steps(points: Integers, starts: Integers) -> NDArray[np.int64]:
 
 def _describe(level: Level) -> NDArray[np.float64]:
     forwards = _count_steps(*level.shared(contours))[tuple(1 + MOVES.T)]
-    both_ways = forwards + np.roll(forwards, 4)
-    return np.divide(both_ways, max(both_ways.sum(), 1), dtype=np.float64)
+    return shares(forwards + np.roll(forwards, 4))
 
 
 CCH = FeatureSet(

@@ -37,7 +37,7 @@ SDOCS = FeatureSet(
         "segment": Parameter(5, "segment length in pixels", choices=(*LENGTHS, "all")),
     },
     departures="The thesis gives no Canny settings, distance bins or weighting of the two parts. "
-    "Aura matrices that mirror others are left out.",
+    "Aura matrices that mirror others are left out; the one for no displacement is kept.",
 )
 
 PMIF = FeatureSet(

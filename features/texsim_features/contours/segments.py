@@ -20,12 +20,12 @@ class Segments(NamedTuple):
 
 
 def contour_segments(contours: Contours, length: int, angles: int) -> Segments:
-    """Cut each contour into as many equal arcs of at least `length` as fit."""
-    reach = 2 * length + 2
+    """Cut each contour at the points nearest to every `length` of arc, and take the chords."""
+    reach = length + 2
     down, across = np.ogrid[-reach : reach + 1, -reach : reach + 1]
-    turns = np.arctan2(-down, across) / np.pi
+    half_turns = np.arctan2(-down, across) / np.pi
     # Bin 0 is centred on the horizontal. The nudge settles diagonals that fall on a bin's edge.
-    orientations = np.floor(turns * angles + 0.5 + 1e-9).astype(np.int32) % angles
+    orientations = np.floor(half_turns * angles + 0.5 + 1e-9).astype(np.int32) % angles
     return Segments(*_cut(contours.points, contours.starts, length, orientations))
 
 
@@ -36,31 +36,23 @@ def _cut(
     reach = len(orientations) // 2
     rows = np.empty((int(len(points) * ROOT_TWO / length) + 1, 3), np.int32)
     row_starts = np.zeros(len(starts), np.int32)
-    arc = np.zeros(len(points) + 1)  # distance along the contour to each of its points
-    marks = np.empty(2 * len(rows) + 1, np.int64)  # the points that end and halve its segments
+    cuts = np.empty(len(rows) + 2, np.int64)
     count = 0
     for contour in range(len(starts) - 1):
-        first, size = starts[contour], starts[contour + 1] - starts[contour]
-        diagonals = 0
-        for i in range(1, size):
-            here, last = first + i, first + i - 1
-            diagonals += (
-                (points[here, 0] - points[last, 0]) & (points[here, 1] - points[last, 1]) & 1
-            )
-            arc[i] = (i - diagonals) + diagonals * ROOT_TWO
-        pieces = int(arc[size - 1] / length)
-        if pieces:
-            # Each point stands for the arc up to half way to the next. Marks are more than a
-            # step apart, so a point takes at most one.
-            half, mark = arc[size - 1] / (2 * pieces), 0
-            for i in range(size - 1):
-                marks[mark] = first + i
-                mark += 2 * mark * half <= arc[i] + arc[i + 1] + 1e-9
-            marks[2 * pieces] = first + size - 1
-        for piece in range(pieces):
-            tail, middle, head = marks[2 * piece], marks[2 * piece + 1], marks[2 * piece + 2]
+        first, last = starts[contour], starts[contour + 1] - 1
+        arc, made = 0.0, 0
+        for i in range(first, last):
+            diagonal = points[i + 1, 0] != points[i, 0] and points[i + 1, 1] != points[i, 1]
+            step = ROOT_TWO if diagonal else 1.0
+            cuts[made] = i  # kept if the next cut falls no later than half way along this step
+            made += made * length <= arc + step / 2
+            arc += step
+        cuts[made] = last
+        for piece in range(int(arc / length)):
+            tail, head = cuts[piece], cuts[piece + 1]
             down, across = points[head, 0] - points[tail, 0], points[head, 1] - points[tail, 1]
-            rows[count, 0], rows[count, 1] = points[middle, 0], points[middle, 1]
+            rows[count, 0] = points[tail, 0] + (down + 1) // 2
+            rows[count, 1] = points[tail, 1] + (across + 1) // 2
             rows[count, 2] = orientations[reach + down, reach + across]
             count += 1
         row_starts[contour + 1] = count
@@ -100,7 +92,7 @@ def shape_histogram(
                     near[difference] += 1
                 else:
                     any_far = True
-                    j += int((distance - horizon) / (2 * length + 2))  # none of these can be near
+                    j += int((distance - horizon) / (length + 3))  # none of these can be near
                 j += 1
         if any_far:
             every = _difference_counts(rows, first, end, angles)
@@ -135,16 +127,17 @@ def _difference_counts(rows: Integers, first: int, end: int, angles: int) -> NDA
 def orientation_auras(rows: Integers, height: int, width: int, reach: int, angles: int) -> Integers:
     """Counts of segment pairs by displacement, first orientation and second orientation.
 
-    Displacements are those that follow (0, 0) in a raster scan of the window, `reach` each way.
+    Displacements run from (0, 0), where a segment meets itself, to the end of a raster scan of
+    the window, `reach` each way. Of two segments with one mid-point, the later hides the earlier.
     """
     side, stride = 2 * reach + 1, width + 2 * reach
     placed = np.zeros((height + reach) * stride, np.uint8)  # orientation + 1 at each mid-point
     for i in range(len(rows)):
         placed[rows[i, 0] * stride + rows[i, 1] + reach] = rows[i, 2] + 1
-    displacements = side * side // 2
+    displacements = side * side // 2 + 1
     steps = np.empty(displacements, np.uint64)
     for d in range(displacements):
-        steps[d] = (d + reach + 1) // side * stride + (d + reach + 1) % side - reach
+        steps[d] = (d + reach) // side * stride + (d + reach) % side - reach
 
     counts = np.zeros((displacements, angles, angles), np.int32)
     occupied = np.empty(displacements, np.uint32)

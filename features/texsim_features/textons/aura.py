@@ -58,9 +58,7 @@ def _count_pairs(labels: NDArray[np.uint16], count: int, reach: int) -> NDArray[
 @kernel
 def _triangle(pairs: NDArray[np.int64]) -> Floats:
     count = len(pairs)
-    total = 0
-    for cell in pairs.ravel():
-        total += cell
+    total = pairs.sum()
     triangle = np.empty(count * (count + 1) // 2, np.float32)
     for i in range(count):
         row = triangle[i * (i + 1) // 2 :]

@@ -11,19 +11,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from texsim_features.compiling import kernel
 from texsim_features.definition import Learning, Model, Parameter, Value
 from texsim_features.picture import LEVELS, Level, Picture
+from texsim_features.textons.nearest import Labels, nearest_textons
 from texsim_features.vectors import Floats
-
-Labels = NDArray[np.uint16]
 
 SHIPPED_TEXTONS = 200
 TEXTONS_PER_IMAGE = 10
 VECTORS_PER_IMAGE = 2000
-CHUNK = 2**19  # numbers labelled at a time: few enough to stay in cache
+CHUNK = 2000  # patches copied at a time
 
 
 def textons_parameter(most: int) -> Parameter:
@@ -86,14 +83,16 @@ class Vocabulary:
         )
         return level.shared(_labels, self, textons, scale)
 
-    def vectors(self, part: Floats, sites: int) -> Floats:
-        return self.prepare(part.reshape(-1, sites))
+    def vectors(self, part: Floats) -> Floats:
+        return self.prepare(part.reshape(-1, part.shape[-2] * part.shape[-1]))
 
     def _sample_level(self, level: Level) -> Sample:
         local = self.local(level)
         random = np.random.default_rng(0)
-        rows, columns = (random.integers(size, size=VECTORS_PER_IMAGE) for size in local.shape[-2:])
-        vectors = self.vectors(local[..., rows, columns], VECTORS_PER_IMAGE).T
+        rows, columns = (
+            random.integers(size, size=(1, VECTORS_PER_IMAGE)) for size in local.shape[-2:]
+        )
+        vectors = self.vectors(local[..., rows, columns]).T
         variance = vectors.var(axis=0)
         scale = self._scale(variance)
         textons = _k_means(vectors / scale, TEXTONS_PER_IMAGE, rounds=15) * scale
@@ -123,30 +122,12 @@ def _k_means(vectors: Floats, count: int, rounds: int) -> Floats:
 
 
 def _labels(level: Level, vocabulary: Vocabulary, textons: bytes, scale: bytes) -> Labels:
-    """The nearest texton t to a vector v is the one with the least |t|^2 / 2 - t.v."""
     divisors = np.frombuffer(scale, np.float32)
     centres = np.frombuffer(textons, np.float32).reshape(-1, len(divisors))
-    weights, offsets = centres / divisors, (centres**2).sum(axis=1) / 2
     local = vocabulary.local(level)
-    labels = np.empty(local.shape[-2:], np.uint16)
-    step = max(CHUNK // (max(centres.shape) * labels.shape[1]), 1)
-    for top in range(0, len(labels), step):
-        out = labels[top : top + step].ravel()
-        products = weights @ vocabulary.vectors(local[..., top : top + step, :], len(out))
-        _least(offsets, products, out)
-    return labels
-
-
-@kernel
-def _least(offsets: Floats, products: Floats, labels: Labels) -> None:
-    least = np.full(len(labels), np.inf, np.float32)
-    nearest = np.zeros(len(labels), np.int32)
-    for texton in range(len(offsets)):
-        offset, label = offsets[texton], np.int32(texton)
-        for site in range(len(labels)):
-            cost = offset - products[texton, site]
-            nearer = cost < least[site]
-            least[site] = cost if nearer else least[site]
-            nearest[site] = label if nearer else nearest[site]
-    for site in range(len(labels)):
-        labels[site] = nearest[site]
+    rows, columns = local.shape[-2:]
+    # Overlapping patches are a view of the image, and too large to copy all at once.
+    step = rows if local.flags.c_contiguous else max(CHUNK // columns, 1)
+    parts = (local[..., top : top + step, :] for top in range(0, rows, step))
+    labels = [nearest_textons(vocabulary.vectors(part), centres, divisors) for part in parts]
+    return np.concatenate(labels).reshape(rows, columns)
