@@ -1,0 +1,19 @@
+"""Scores rankings against human judgements. It knows nothing of the store or the network."""
+
+from texsim_evaluation.errors import JudgementError
+from texsim_evaluation.judgements import Judgements
+from texsim_evaluation.matching import match_ids
+from texsim_evaluation.measures import g_and_m, query_scores
+from texsim_evaluation.measures.trials import pair_of_pairs_agreement, trial_agreement
+from texsim_evaluation.reading import read_judgements
+
+__all__ = [
+    "JudgementError",
+    "Judgements",
+    "g_and_m",
+    "match_ids",
+    "pair_of_pairs_agreement",
+    "query_scores",
+    "read_judgements",
+    "trial_agreement",
+]

@@ -1,0 +1,93 @@
+"""Matching ids as people write them (`7`, `007`, `007.png`) to a collection's."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+
+from texsim_evaluation.errors import JudgementError, some_of
+
+_EXTENSION = re.compile(r"\.(png|jpe?g|tiff?|webp|bmp|gif|p[bgp]m)$", re.IGNORECASE)
+_LEADING_ZEROS = re.compile(r"(?<![\d.])0+(?=\d)")
+_WHOLE_NUMBER = re.compile(r"^(\d+)\.0+$")
+
+
+def _without_extension(name: str) -> str:
+    return _EXTENSION.sub("", unicodedata.normalize("NFC", name).strip().replace("\\", "/"))
+
+
+def loosely(name: str) -> str:
+    """An id without its extension, case and leading zeros."""
+    name = _WHOLE_NUMBER.sub(r"\1", _without_extension(name))
+    return _LEADING_ZEROS.sub("", name.casefold())
+
+
+def _tails(name: str) -> list[str]:
+    """`a/b/c`, `b/c` and `c`."""
+    parts = loosely(name).split("/")
+    return ["/".join(parts[start:]) for start in range(len(parts))]
+
+
+def _grouped(ids: Iterable[str], keys: Callable[[str], list[str]]) -> dict[str, list[str]]:
+    groups = defaultdict(list)
+    for texture in ids:
+        for key in keys(texture):
+            groups[key].append(texture)
+    return groups
+
+
+def find_ids(written: Iterable[str], available: Iterable[str]) -> dict[str, str]:
+    """The available id that each written id means. Those that mean none are left out.
+
+    The strictest reading that finds anything wins: exact; without the extension; without case
+    and leading zeros; with leading folders missing from either side. If it finds several
+    textures, that is an error.
+    """
+    written, exact = list(written), set(available)
+    if exact.issuperset(written):
+        return {name: name for name in written}
+    bare = _grouped(exact, lambda texture: [_without_extension(texture)])
+    loose = _grouped(exact, lambda texture: [loosely(texture)])
+    by_tail = _grouped(exact, _tails)
+
+    def candidates(name: str) -> list[str]:
+        if name in exact:
+            return [name]
+        shortened = (loose[tail] for tail in _tails(name) if tail in loose)
+        return (
+            bare.get(_without_extension(name))
+            or loose.get(loosely(name))
+            or by_tail.get(loosely(name))
+            or next(shortened, [])
+        )
+
+    found = {}
+    for name in written:
+        options = candidates(name)
+        if len(options) > 1:
+            raise JudgementError(
+                f"the id {name!r} is ambiguous: it could mean {some_of(sorted(options))}; "
+                "write it in full"
+            )
+        if options:
+            found[name] = options[0]
+    return found
+
+
+def match_ids(written: Iterable[str], available: Iterable[str]) -> list[str]:
+    """As `find_ids`, but each written id must mean a texture of its own.
+
+    >>> match_ids(["7", "brick.PNG"], ["007", "walls/brick"])
+    ['007', 'walls/brick']
+    """
+    written = list(written)
+    found = find_ids(written, available)
+    if unknown := [name for name in written if name not in found]:
+        raise JudgementError(
+            f"no texture has the id {some_of(unknown)}; ingest the missing textures or correct "
+            "the ids"
+        )
+    for texture, names in _grouped(written, lambda name: [found[name]]).items():
+        if len(names) > 1:
+            raise JudgementError(f"{some_of(names)} all mean the texture {texture!r}")
+    return [found[name] for name in written]

@@ -1,0 +1,131 @@
+"""Text files and worksheets as rows of text, and text as numbers."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from typing import NamedTuple
+
+import numpy as np
+
+from texsim_evaluation.errors import MAX_ROWS, MAX_TEXTURES, JudgementError
+from texsim_evaluation.judgements import Floats
+
+HEAD_ROWS = 30  # titles and notes above a table fit in these
+_MAX_COLUMNS = MAX_TEXTURES + 10
+_MAX_LINE = 300 * MAX_TEXTURES
+_MISSING = {"", "-", "–", "—", "na", "n/a", "#n/a", "nan", "null", "none"}  # noqa: RUF001
+_QUOTED = re.compile(r'"[^"]*"')
+_MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+
+def text_rows(content: bytes) -> Iterator[Row]:
+    """The rows of a file whose cells are parted by tabs, semicolons, commas, bars or spaces."""
+    text = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig")
+    lines = _bounded_lines(text)
+    try:
+        head = list(islice(lines, HEAD_ROWS))
+        delimiter = _delimiter(head)
+        reader = csv.reader(chain(head, lines), delimiter=delimiter, skipinitialspace=True)
+        yield from tidy_rows(reader)
+    except UnicodeDecodeError:
+        raise JudgementError(
+            "the file is not UTF-8 text, xlsx, npy, npz or mat; save it as CSV UTF-8"
+        ) from None
+    except csv.Error as error:
+        raise JudgementError(f"the file is not a table: {error}") from None
+
+
+def _bounded_lines(text: io.TextIOBase) -> Iterator[str]:
+    while line := text.readline(_MAX_LINE):
+        if len(line) == _MAX_LINE:
+            raise JudgementError(f"a line is longer than the limit of {_MAX_LINE:,} characters")
+        yield line
+
+
+def _delimiter(head: Sequence[str]) -> str:
+    """The mark on the most lines. A comma may be decimal, so it loses a near draw."""
+    lines = [_QUOTED.sub("", line.rstrip()) for line in head]
+    counts = {mark: sum(mark in line for line in lines) for mark in "\t;|,"}
+    enough = max(*counts.values(), sum(map(bool, lines)) / 2) / 2
+    return next((mark for mark, count in counts.items() if count > enough), " ")
+
+
+def tidy_rows(records: Iterable[Sequence[str]]) -> Iterator[Row]:
+    """Without blank rows, padding, or the empty columns to the left of a table."""
+    rows = _filled_rows(records)
+    head = list(islice(rows, HEAD_ROWS))
+    wide = [row.cells for row in head if sum(map(bool, row.cells)) > 1]
+    indent = min((_leading_blanks(cells) for cells in wide), default=0)
+    for line, cells in chain(head, rows):
+        yield Row(line, cells[min(indent, _leading_blanks(cells)) :])
+
+
+def _leading_blanks(cells: Sequence[str]) -> int:
+    return next(index for index, cell in enumerate(cells) if cell)
+
+
+def _filled_rows(records: Iterable[Sequence[str]]) -> Iterator[Row]:
+    for line, record in enumerate(records, 1):
+        if line > MAX_ROWS:
+            raise JudgementError(f"the table has more than the limit of {MAX_ROWS:,} rows")
+        cells = list(map(str.strip, record))
+        while cells and not cells[-1]:
+            cells.pop()
+        if len(cells) > _MAX_COLUMNS:
+            raise JudgementError(
+                f"line {line} has {len(cells):,} cells; the limit is {MAX_TEXTURES:,} textures"
+            )
+        if cells:
+            yield Row(line, cells)
+
+
+def number(cell: str) -> float | None:
+    """A cell's value: NaN if it is empty or says so, None if it is other text."""
+    if cell.lower() in _MISSING:
+        return np.nan
+    plain = cell.replace(",", ".").replace("\N{MINUS SIGN}", "-")
+    try:
+        value = float(plain.removesuffix("%"))
+    except ValueError:
+        return None
+    # Python reads 1_2 as twelve; in a table it is an id.
+    return None if "_" in cell else value / 100 if cell.endswith("%") else value
+
+
+class Numbers:
+    """Reads one table's numbers, and checks at the end that its commas were decimal."""
+
+    def __init__(self) -> None:
+        self._doubtful = ""
+        self._decimal_commas = False
+
+    def read(self, line: int, cells: Sequence[str]) -> Floats:
+        try:
+            return np.array(cells, np.float64)
+        except ValueError:
+            return np.array([self.read_one(line, cell) for cell in cells], np.float64)
+
+    def read_one(self, line: int, cell: str) -> float:
+        value = number(cell)
+        if value is None:
+            raise JudgementError(f"line {line}: {cell[:40]!r} is not a number")
+        if not self._decimal_commas and "," in cell:
+            if _MAYBE_THOUSANDS.fullmatch(cell):
+                self._doubtful = self._doubtful or f"line {line}: {cell!r}"
+            else:
+                self._decimal_commas = True
+        return value
+
+    def check(self) -> None:
+        if self._doubtful and not self._decimal_commas:
+            raise JudgementError(
+                f"{self._doubtful} could have a decimal comma or a thousands separator; "
+                "write the numbers with a decimal point and no separator"
+            )
