@@ -7,6 +7,7 @@ from typing import Any, TypeVar, cast
 import cv2
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
 from texsim_features.decoding import ImageError, ImageSource, decode
 from texsim_features.vectors import Floats
@@ -91,7 +92,7 @@ class Picture(Sharing):
 
 
 def resized(pixels: NDArray[Any], size: int) -> NDArray[Any]:
-    """Scale so that the shorter side is `size`."""
+    """Scale quickly so that the shorter side is `size`."""
     rows, columns = pixels.shape[:2]
     scale = size / min(rows, columns)
     if scale == 1:
@@ -113,7 +114,18 @@ def _pyramid_level(picture: Picture, index: int) -> Level:
         return Level(cast(Floats, cv2.pyrDown(picture.level(index - 1).grey)), index)
     pixels = picture.pixels
     grey = pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
+    if min(grey.shape) > picture.size:
+        grey = _reduced(grey, picture.size)
     return Level(resized(np.ascontiguousarray(grey, np.float32), picture.size))
+
+
+def _reduced(grey: NDArray[Any], size: int) -> NDArray[Any]:
+    """Lanczos reduction: averaging areas would blur the fine detail that most features measure."""
+    if min(grey.shape) >= 3 * size:
+        grey = resized(grey, 2 * size)  # saves time and memory, and loses next to nothing
+    image = Image.fromarray(np.asarray(grey, np.float32))
+    width, height = (round(side * size / min(image.size)) for side in image.size)
+    return np.array(image.resize((width, height), Image.Resampling.LANCZOS))
 
 
 def _normalised(level: Level) -> Floats:

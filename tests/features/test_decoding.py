@@ -7,6 +7,7 @@ from contextlib import suppress
 
 import imagecodecs
 import numpy as np
+import psutil
 import pytest
 import tifffile
 from hypothesis import given, settings
@@ -265,6 +266,17 @@ def test_any_array_is_left_alone_and_survives_encoding(array):
     with suppress(*([ImageError] if unusable else [])):
         assert_standard(decode(array))
         assert_same(decode(encode_array(array)), decode(array))
+
+
+def test_refusing_a_damaged_png_frees_its_pixels():
+    content = bytearray(imagecodecs.png_encode(np.zeros((2000, 2000), np.uint8)))
+    content[-20] ^= 255
+    process = psutil.Process()
+    before = process.memory_info().rss
+    for _ in range(30):
+        with pytest.raises(ImageError, match="damaged"):
+            decode(bytes(content))
+    assert process.memory_info().rss - before < 40_000_000
 
 
 def test_the_limit_admits_an_8k_texture_and_a_50_megapixel_photograph():

@@ -1,0 +1,49 @@
+"""Decoding beside Pillow and OpenCV, and the cost of a 50-megapixel photograph."""
+
+import io
+from functools import partial
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+from skimage import data
+
+from benchmarks.timing import cpu_seconds, pertex_images
+from texsim_features import Picture, decode
+
+
+def saved(pixels: NDArray[np.uint8], kind: str) -> bytes:
+    file = io.BytesIO()
+    Image.fromarray(pixels).save(file, kind, quality=90)
+    return file.getvalue()
+
+
+def by_pillow(content: bytes) -> object:
+    return np.asarray(Image.open(io.BytesIO(content)))
+
+
+def by_opencv(content: bytes) -> object:
+    return cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_UNCHANGED)
+
+
+def main() -> None:
+    cv2.setNumThreads(1)
+    colour = np.tile(data.immunohistochemistry(), (2, 2, 1))
+    samples = {
+        "grey PNG": pertex_images()[0].read_bytes(),
+        "RGB PNG": saved(colour, "PNG"),
+        "RGB JPEG": saved(colour, "JPEG"),
+    }
+    print("1024 x 1024: texsim, Pillow, OpenCV (ms)")
+    for name, content in samples.items():
+        times = [cpu_seconds(partial(read, content), 9) for read in (decode, by_pillow, by_opencv)]
+        print(name, *(f"{1000 * seconds:.1f}" for seconds in times), sep="\t")
+
+    large = saved(np.tile(colour, (6, 8, 1)), "JPEG")
+    seconds = cpu_seconds(lambda: Picture.open(large).level(0), 2)
+    print(f"8192 x 6144 JPEG to the working size: {seconds:.2f} s")
+
+
+if __name__ == "__main__":
+    main()
