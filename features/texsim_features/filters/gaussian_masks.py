@@ -1,21 +1,18 @@
 """The 49 x 49 masks of the Leung-Malik, Schmid and root filter sets."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 
 import numpy as np
-from numpy.typing import NDArray
 
-Doubles = NDArray[np.float64]
+from texsim_features.definition import FeatureSet
+from texsim_features.filters.banks import MaskBank, bell, directions, rotated
+from texsim_features.filters.second_order import Doubles
 
 RADIUS = 24
 ORIENTATIONS = 6
 _Y, _X = np.indices((2 * RADIUS + 1, 2 * RADIUS + 1)) - RADIUS
 _R = np.hypot(_X, _Y)
-
-
-def rotated(x: Doubles, y: Doubles, angle: float) -> tuple[Doubles, Doubles]:
-    """Coordinates along and across the direction `angle`."""
-    return x * np.cos(angle) + y * np.sin(angle), y * np.cos(angle) - x * np.sin(angle)
 
 
 def leung_malik_masks() -> Doubles:
@@ -45,17 +42,16 @@ def schmid_masks() -> Doubles:
 def _edges_and_bars(scales: Sequence[float]) -> list[Doubles]:
     edges, bars = [], []
     for sigma in scales:
-        for step in range(ORIENTATIONS):
-            along, across = rotated(_X / sigma, _Y / sigma, np.pi * step / ORIENTATIONS)
-            envelope = np.exp(-((along / 3) ** 2 + across**2) / 2)
+        for angle in directions(ORIENTATIONS):
+            along, across = rotated(_X / sigma, _Y / sigma, angle)
+            envelope = bell(along / 3) * bell(across)
             edges.append(-across * envelope)
             bars.append((across**2 - 1) * envelope)
     return edges + bars
 
 
 def _gaussian(sigma: float) -> Doubles:
-    mask: Doubles = np.exp(-((_R / sigma) ** 2) / 2)
-    return mask
+    return bell(_R / sigma)
 
 
 def _laplacian(sigma: float) -> Doubles:
@@ -68,3 +64,28 @@ def _balanced(masks: Sequence[Doubles]) -> Doubles:
     stack: Doubles = np.array(masks) - np.mean(masks, axis=(1, 2), keepdims=True)
     stack /= np.abs(stack).sum(axis=(1, 2), keepdims=True)
     return stack
+
+
+@cache
+def _bank(masks: Callable[[], Doubles]) -> MaskBank:
+    return MaskBank(masks())
+
+
+LM = FeatureSet(
+    summary="Energies of 36 edge and bar masks, four Gaussians and eight Laplacians",
+    source="Leung and Malik 2001",
+    metric="euclidean",
+    describe=lambda level: _bank(leung_malik_masks).energies(level),
+)
+SCHMID = FeatureSet(
+    summary="Energies of 13 isotropic Gabor-like masks",
+    source="Schmid 2001",
+    metric="euclidean",
+    describe=lambda level: _bank(schmid_masks).energies(level),
+)
+RFS = FeatureSet(
+    summary="Energies of the root filter set: 36 edge and bar masks, a Gaussian and a Laplacian",
+    source="Varma and Zisserman 2005",
+    metric="euclidean",
+    describe=lambda level: _bank(root_masks).energies(level),
+)

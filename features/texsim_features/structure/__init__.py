@@ -1,3 +1,9 @@
 """Autocorrelation, fractal dimension and integral transforms."""
 
-MODULES: dict[str, str] = {}
+MODULES = {
+    "acf": "acf",
+    "cvm": "cvm",
+    "msa": "msa",
+    "trace-transform": "trace_transform",
+    "fractal-dimension": "fractal_dimension",
+}
