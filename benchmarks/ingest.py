@@ -65,9 +65,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, server_process(folder) as server:
         for specs in (FOUR, ["perceptual"]):
             one, two = alone(specs, paths), served(server.address, specs, paths)
-            print(
-                f"{' '.join(specs)}: {one:.1f} images/s alone, {two:.1f} served: {two / one:.2f}x"
-            )
+            print(f"{' '.join(specs)}: {one:.1f}/s alone, {two:.1f}/s served: {two / one:.2f}x")
         if count:
             memory(server.address, psutil.Process(server.pid), count)
 
