@@ -1,7 +1,7 @@
 """Slow, obvious twin of SDoCS, from traced contours onwards."""
 
 import math
-from itertools import combinations, product
+from itertools import combinations, pairwise, product
 
 import numpy as np
 
@@ -11,7 +11,7 @@ def segments(contour, length, angles):
     arc = np.concatenate([[0], np.cumsum(np.linalg.norm(np.diff(contour, axis=0), axis=1))])
     cuts = [contour[np.abs(arc - k * length).argmin()] for k in range(int(arc[-1] // length) + 1)]
     found = []
-    for tail, head in zip(cuts, cuts[1:], strict=False):
+    for tail, head in pairwise(cuts):
         degrees = round(math.degrees(math.atan2(tail[0] - head[0], head[1] - tail[1])), 6)
         middle = np.ceil((tail + head) / 2).astype(int)
         found.append((*middle, math.floor(degrees * angles / 180 + 0.5) % angles))

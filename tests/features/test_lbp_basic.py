@@ -27,8 +27,9 @@ def test_a_rescaled_flat_image_has_one_code(size):
     np.testing.assert_array_equal(histograms[:, 255], 1)
 
 
+@pytest.mark.parametrize("size", [300, 600])
 @pytest.mark.parametrize("gain", [np.uint16(257), 1 / 255, 0.37])
-def test_bit_depth_and_brightness_do_not_matter(gain):
+def test_bit_depth_and_brightness_do_not_matter(gain, size):
     posterised = skimage.data.brick() // 32 * 32
-    expected = extract(posterised, "lbp-basic", 600)
-    np.testing.assert_allclose(extract(posterised * gain, "lbp-basic", 600), expected, atol=5e-3)
+    expected = extract(posterised, "lbp-basic", size)
+    np.testing.assert_allclose(extract(posterised * gain, "lbp-basic", size), expected, atol=5e-3)

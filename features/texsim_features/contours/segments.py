@@ -65,8 +65,8 @@ def shape_histogram(
 ) -> NDArray[np.float64]:
     """Orientation difference x distance over each contour's segment pairs, averaged over contours.
 
-    A pair in the open bin is never visited, so one very long contour costs about as much as
-    many short ones: that bin is all the contour's pairs less the near ones.
+    The open bin is all of a contour's pairs less the near ones, so a long contour can skip most
+    of its far pairs.
     """
     differences = angles // 2 + 1
     histogram = np.zeros((differences, DISTANCES))
