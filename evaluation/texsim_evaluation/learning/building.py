@@ -1,0 +1,97 @@
+"""Fit a whole ranker from nothing, as the shipped ones are."""
+
+from collections.abc import Mapping, Sequence
+from itertools import islice
+
+import numpy as np
+
+from texsim_evaluation.judgements import Integers, Judgements
+from texsim_evaluation.learning.held_out import FOLDS, deal_folds, record
+from texsim_evaluation.learning.regression import fit_stage
+from texsim_evaluation.learning.subspaces import principal_axes, steadied
+from texsim_evaluation.learning.targets import stated_dissimilarity
+from texsim_evaluation.learning.views import COPIES, Pixels, views_of
+from texsim_features import Feature, Model, Picture
+from texsim_features.perceptual import ranker
+from texsim_features.vectors import Floats
+
+# How many of `views_of` each ranker learns from. A view costs the deep one most of a second.
+VIEWS = {"perceptual": 6, "perceptual-deep": 2}
+
+_APPEARANCE_AXES = 128
+_APPEARANCE_SHARE = 0.2  # of a squared distance, where the judged part weighs 1
+_STEADINESS = 1.0
+_LEAST_SPREAD = 0.2  # of its group's: a statistic that hardly varies here may do so elsewhere
+
+Sample = Mapping[str, Floats]
+
+
+def sample_views(feature: Feature, pixels: Pixels, seed: int) -> list[Sample]:
+    views = islice(views_of(pixels, seed), VIEWS[feature.name])
+    return [feature.sample(Picture(view)) for view in views]
+
+
+def stacked(samples: Sequence[Sequence[Sample]]) -> tuple[Floats, Integers]:
+    """Views x textures x statistics, and the group of each statistic."""
+    sizes = [len(group) for group in samples[0][0].values()]
+    views = np.stack([[ranker.joined(view) for view in texture] for texture in samples], axis=1)
+    return views, np.repeat(np.arange(len(sizes)), sizes)
+
+
+def build_ranker(views: Floats, groups: Integers, judgements: Judgements) -> Model:
+    """From a complete similarity matrix, with one row for each texture in `views`."""
+    model = _standardisation(views[0], groups)
+    z = ranker.standardised(model, views)
+    stage = _judged_stage(z, groups, stated_dissimilarity(judgements))
+    return ranker.with_stage({**model, **_appearance(z[:COPIES], groups)}, "shipped", stage)
+
+
+def with_record(model: Model, views: Floats, judgements: Judgements) -> Model:
+    """The model that `build_ranker` made from these, remembering them for `held_out_distances`."""
+    z, dissimilarity = ranker.standardised(model, views), stated_dissimilarity(judgements)
+    folds = deal_folds(views[0])
+    without = []
+    for fold in range(FOLDS):
+        rows = folds != fold
+        stage = _judged_stage(z[:, rows], model["groups"], dissimilarity[np.ix_(rows, rows)])
+        without.append(ranker.placed(stage, z[0]))
+    seen, final = np.hsplit(ranker.embed(model, views[0]), [model["appearance"].shape[1]])
+    memory = record(seen, folds, final, without)
+    return ranker.with_stage(model, "shipped", {**ranker.stages(model)["shipped"], **memory})
+
+
+def _standardisation(statistics: Floats, groups: Integers) -> Model:
+    variance = statistics.var(axis=0)
+    of_group = np.bincount(groups, variance) / np.bincount(groups)
+    scale = np.sqrt(variance + _LEAST_SPREAD**2 * of_group[groups], dtype=np.float32)
+    return {"groups": groups, "mean": statistics.mean(axis=0), "scale": scale}
+
+
+def _equal_relevance(groups: Integers) -> Floats:
+    """Each group counts the same, however many statistics it has."""
+    return (1 / np.bincount(groups)).astype(np.float32)
+
+
+def _judged_stage(z: Floats, groups: Integers, dissimilarity: Floats) -> Model:
+    return fit_stage(z, groups, dissimilarity, _equal_relevance(groups))
+
+
+def _appearance(copies: Floats, groups: Integers) -> Model:
+    """The axes along which textures differ most, for how little their copies do."""
+    weights = np.sqrt(_equal_relevance(groups))[groups]
+    weighted = copies * weights
+    steady = steadied(np.concatenate(weighted), weighted, _STEADINESS)
+    axes = (
+        weights[:, None]
+        * steadied(principal_axes(steady, _APPEARANCE_AXES).T, weighted, _STEADINESS).T
+    )
+    # Evening out the axes makes unrelated textures about equally far apart, so that this part
+    # tells a copy from the rest and disturbs the judged order little.
+    axes /= np.sqrt((np.concatenate(copies) @ axes).std(axis=0))
+    projected = np.concatenate(copies) @ axes
+    size = np.sqrt(projected.var(axis=0).sum())
+    return {
+        "appearance": axes / size,
+        "appearance centre": projected.mean(axis=0) / size,
+        "appearance weight": np.array(_APPEARANCE_SHARE**0.5, np.float32),
+    }

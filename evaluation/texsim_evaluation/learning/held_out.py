@@ -1,0 +1,83 @@
+"""A ranker's memory of the textures it was fitted to, and of its answers without them.
+
+Each stage records the appearance of its textures, deals them into folds, and keeps where a stage
+fitted without each fold placed them all. So a cross-validated score needs no fitting later.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import linalg
+
+from texsim_evaluation.judgements import Integers
+from texsim_features.definition import Model
+from texsim_features.perceptual.ranker import squared_distances, stages
+from texsim_features.vectors import Floats
+
+FOLDS = 5
+_REACH = 0.6  # a copy lies within this share of the squared distance to the next fitted texture
+_ROUNDING = 1e-5
+
+
+class HeldOut(NamedTuple):
+    distances: Floats  # row i is from a model that never saw texture i
+    fitted: NDArray[np.bool_]  # the textures that the model itself has seen
+
+
+def held_out_distances(model: Model | None, vectors: NDArray[Any]) -> HeldOut | None:
+    """Honest distances among stored vectors. None if `model` is no ranker or saw none of them."""
+    if model is None or not stages(model):
+        return None
+    squared, fitted = honest_squared_distances(model, np.asarray(vectors, np.float32))
+    return HeldOut(np.sqrt(squared, out=squared), fitted) if fitted.any() else None
+
+
+def honest_squared_distances(model: Model, vectors: Floats) -> tuple[Floats, NDArray[np.bool_]]:
+    """Squared distances add up over a vector's parts, so each stage can use its own folds."""
+    start = model["appearance"].shape[1]
+    appearance = vectors[:, :start]
+    total, fitted = squared_distances(appearance, appearance), np.zeros(len(vectors), bool)
+    for stage in stages(model).values():
+        part = vectors[:, start : start + stage["coefficients"].shape[1]]
+        start += part.shape[1]
+        original = _originals(stage["seen"], appearance)
+        known = original >= 0
+        total[~known] += squared_distances(part[~known], part)
+        for fold, places in enumerate(stage["held out"]):
+            unseen = np.where(known[:, None], places[original], part)
+            queries = known & (stage["folds"][original] == fold)
+            total[queries] += squared_distances(unseen[queries], unseen)
+        fitted |= known
+    np.fill_diagonal(total, 0)
+    return total, fitted
+
+
+def _originals(seen: Floats, appearance: Floats) -> Integers:
+    """For each texture, the fitted one that it is a copy of, or -1."""
+    between = squared_distances(seen, seen)
+    reach = _REACH * np.min(between, axis=1, where=between > _ROUNDING, initial=between.max())
+    distances = squared_distances(appearance, seen)
+    nearest = distances.argmin(axis=1)
+    return np.where(distances.min(axis=1) <= reach[nearest] + _ROUNDING, nearest, -1)
+
+
+def deal_folds(rows: NDArray[Any], seed: int = 0) -> Integers:
+    """A fold for each row. Equal rows share one, or each would give the other away."""
+    numbers: dict[bytes, int] = {}
+    distinct = [numbers.setdefault(row.tobytes(), len(numbers)) for row in rows]
+    folds: Integers = np.random.default_rng(seed).permutation(len(numbers))[distinct] % FOLDS
+    return folds
+
+
+def record(seen: Floats, folds: Integers, final: Floats, without: Sequence[Floats]) -> Model:
+    """What a stage keeps. `without[f]` places every texture by a stage that never saw fold f.
+
+    Each is turned to match `final`, so that it can also be compared with textures added later.
+    """
+    turned = []
+    for places in without:
+        left, _, right = linalg.svd(places.T @ final, full_matrices=False)
+        turned.append(places @ left @ right)
+    return {"seen": seen, "folds": folds, "held out": np.stack(turned)}

@@ -1,0 +1,39 @@
+"""Principal axes, and whitening against the differences between copies of one image."""
+
+import numpy as np
+from scipy import linalg
+
+from texsim_features.vectors import Floats
+
+_NEGLIGIBLE = 1e-5  # of the largest eigenvalue: rounding error in float32
+
+
+def leading_eigenvectors(symmetric: Floats, count: int) -> tuple[Floats, Floats]:
+    """Up to `count` positive eigenvalues, largest first, and their vectors as columns."""
+    size = len(symmetric)
+    values, vectors = linalg.eigh(symmetric, subset_by_index=(max(size - count, 0), size - 1))
+    kept = np.flatnonzero(values > _NEGLIGIBLE * values[-1] + 1e-9)[::-1]
+    return values[kept], vectors[:, kept]
+
+
+def principal_axes(rows: Floats, count: int) -> Floats:
+    """Up to `count` orthonormal columns, found through the Gram matrix of the rows."""
+    centred = rows - rows.mean(axis=0)
+    values, vectors = leading_eigenvectors(centred @ centred.T, count)
+    axes: Floats = centred.T @ (vectors / np.sqrt(values))
+    return axes
+
+
+def steadied(rows: Floats, copies: Floats, strength: float) -> Floats:
+    """`rows`, shrunk along the directions in which copies differ from their originals.
+
+    `copies` is views x textures x columns, the originals first. This applies the symmetric matrix
+    (I + strength C / mean eigenvalue of C)^(-1/2), where C is the covariance of the differences.
+    """
+    differences = (copies[1:] - copies[0]).reshape(-1, copies.shape[-1])
+    if not differences.any():
+        return rows
+    _, singular, axes = linalg.svd(differences, full_matrices=False)
+    relative = singular**2 * differences.shape[1] / np.sum(singular**2)
+    shrunk: Floats = rows + (rows @ axes.T * (1 / np.sqrt(1 + strength * relative) - 1)) @ axes
+    return shrunk

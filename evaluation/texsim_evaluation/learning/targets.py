@@ -1,0 +1,87 @@
+"""Judgements of any form -> a point for each texture, for the regression to aim at."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import optimize, sparse, special
+
+from texsim_evaluation.judgements import Integers, Judgements
+from texsim_evaluation.learning.subspaces import leading_eigenvectors, principal_axes
+from texsim_evaluation.measures.trials import derive_trials
+from texsim_features.perceptual.ranker import likeness, squared_distances
+from texsim_features.vectors import Floats
+
+DIMENSIONS = 40
+_WIDTH = 0.85  # of the affinity, as a share of the mean dissimilarity
+
+_MAX_TRIALS = 30_000
+_TRIALS_A_PAIR = 3
+_MAP_DIMENSIONS = 12
+_SLACK = 0.1  # the variance of a move that no neighbour shares
+_STEPS = 40
+
+
+def target_points(dissimilarity: Floats) -> Floats:
+    """The principal components of a Gaussian affinity, with a mean squared length of 1.
+
+    Unlike classical scaling, this spends its dimensions on near neighbours, which a search returns.
+    """
+    others = dissimilarity[~np.eye(len(dissimilarity), dtype=bool)]
+    width = _WIDTH * (others.mean() - others.min())
+    if width < 1e-6:
+        return np.zeros((len(dissimilarity), 1), np.float32)
+    affinity = np.exp(-((np.maximum(dissimilarity - others.min(), 0) / width) ** 2))
+    affinity -= affinity.mean(axis=0)
+    affinity -= affinity.mean(axis=1, keepdims=True)
+    values, vectors = leading_eigenvectors(affinity, DIMENSIONS)
+    points: Floats = vectors * np.sqrt(values * len(vectors) / values.sum())
+    return points
+
+
+def stated_dissimilarity(judgements: Judgements) -> Floats:
+    """Symmetric, and NaN for the pairs that nobody judged."""
+    one_way = (1 - judgements.similarity).astype(np.float32)
+    both_ways: Floats = (np.fmin(one_way, one_way.T) + np.fmax(one_way, one_way.T)) / 2
+    return both_ways
+
+
+def completed_dissimilarity(judgements: Judgements, vectors: Floats) -> Floats:
+    """With gaps, or with trials: the distances on a map that starts from `vectors`."""
+    stated = stated_dissimilarity(judgements)
+    if not (len(judgements.trials) or np.isnan(stated).any()):
+        return stated
+    pairs = int(np.isfinite(stated).sum() - len(stated)) // 2
+    trials = judgements.trials
+    if not len(trials):
+        trials = derive_trials(judgements.similarity, min(_TRIALS_A_PAIR * pairs, _MAX_TRIALS))
+    points = _ordinal_map(np.random.default_rng(0).permutation(trials)[:_MAX_TRIALS], vectors)
+    return np.sqrt(squared_distances(points, points))
+
+
+def _ordinal_map(trials: Integers, vectors: Floats) -> Floats:
+    """Move the textures until the trials come out right. Those that look alike move together."""
+    centred = vectors - vectors.mean(axis=0)
+    centred /= np.sqrt(np.sum(centred**2) / len(centred)) + np.float32(1e-6)
+    start = centred @ principal_axes(centred, _MAP_DIMENSIONS)
+    if not (len(trials) and start.size):
+        return start
+    together = likeness(squared_distances(centred, centred)) + _SLACK * np.eye(len(start))
+    mixing = np.linalg.cholesky(together).astype(np.float32)
+    identity = sparse.eye_array(len(start), dtype=np.float32, format="csr")
+    nearer, farther = (identity[trials[:, k]] - identity[trials[:, k + 1]] for k in (0, 2))
+
+    def points(moves: NDArray[np.float64]) -> Floats:
+        return start + mixing @ moves.reshape(start.shape).astype(np.float32)
+
+    def loss(moves: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
+        placed = points(moves)
+        short, long = nearer @ placed, farther @ placed
+        excess = np.einsum("ij,ij->i", short, short) - np.einsum("ij,ij->i", long, long)
+        slope = 2 * special.expit(excess)[:, None]
+        gradient = mixing.T @ (nearer.T @ (slope * short) - farther.T @ (slope * long))
+        value = np.logaddexp(0, excess).sum(dtype=np.float64) + moves @ moves
+        return value, gradient.ravel() + 2 * moves
+
+    best = optimize.minimize(
+        loss, np.zeros(start.size), jac=True, method="L-BFGS-B", options={"maxiter": _STEPS}
+    )
+    return points(best.x)

@@ -1,0 +1,141 @@
+"""Fit a collection's ranker to its own judgements, on top of the shipped model."""
+
+from collections.abc import Sequence
+from itertools import combinations
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from texsim_evaluation.errors import JudgementError
+from texsim_evaluation.judgements import Integers, Judgements
+from texsim_evaluation.learning.held_out import FOLDS, deal_folds, honest_squared_distances, record
+from texsim_evaluation.learning.regression import fit_stage
+from texsim_evaluation.learning.targets import completed_dissimilarity
+from texsim_evaluation.measures import query_scores
+from texsim_evaluation.measures.trials import trial_agreement
+from texsim_features import Feature, FeatureError, Model
+from texsim_features.perceptual import ranker
+from texsim_features.vectors import Floats
+
+MIN_TEXTURES, MAX_TEXTURES = 8, 1500
+MIN_TRIALS = 10
+# What the new stage may weigh in squared distance, where the shipped one weighs 1.
+SHARES = (0.03, 0.1, 0.3, 1, 3)
+# The judged textures cannot show the harm that a few of them do to the rest of a collection, so
+# with this many the shares are halved.
+_FEW = 20
+
+
+class TrainedRanker(NamedTuple):
+    model: Model
+    measure: str
+    before: float  # the current model, on textures it has not seen
+    after: float  # the new one, cross-validated
+    better: bool
+
+
+def train_ranker(feature: Feature, samples: Sequence[Any], judgements: Judgements) -> TrainedRanker:
+    """`samples[i]` is `feature.sample` of the texture `judgements.ids[i]`.
+
+    The new model is the shipped one plus a stage fitted here, in place of any earlier one.
+    Raises a ValueError if the judgements are too few to learn from.
+    """
+    current = feature.model
+    if current is None or not ranker.stages(current):
+        raise FeatureError(f"{feature.name} cannot learn from judgements; `perceptual` can")
+    kept = _most_judged(judgements)
+    statistics = np.stack([ranker.joined(samples[index]) for index in kept])
+    lesson = _Lesson(
+        ranker.with_stage(current, "own", {}),
+        statistics,
+        judgements.subset(judgements.ids[index] for index in kept),
+    )
+    distances, _ = honest_squared_distances(current, ranker.embed(current, statistics))
+    before = lesson.score(distances)
+    if np.isnan(before):
+        raise JudgementError(
+            "the judgements say of no textures that they are more alike than others"
+        )
+    model = lesson.learn()
+    after = lesson.score(honest_squared_distances(model, ranker.embed(model, statistics))[0])
+    measure = "trial agreement" if len(judgements.trials) else "g@10"
+    return TrainedRanker(model, measure, before, after, after > before + 1e-6)
+
+
+def _most_judged(judgements: Judgements) -> Integers:
+    """The positions of the textures to learn from: all those judged, up to the limit."""
+    comparisons = np.isfinite(judgements.similarity) & ~np.eye(len(judgements), dtype=bool)
+    counts = (comparisons | comparisons.T).sum(axis=1)
+    shuffled = np.random.default_rng(0).permutation(np.flatnonzero(counts))
+    if len(shuffled) < MIN_TEXTURES:
+        raise JudgementError(f"{len(shuffled)} textures are judged; training needs {MIN_TEXTURES}")
+    if 0 < len(judgements.trials) < MIN_TRIALS:
+        raise JudgementError(
+            f"there are {len(judgements.trials)} trials; training needs {MIN_TRIALS}"
+        )
+    return np.sort(shuffled[np.argsort(-counts[shuffled], kind="stable")][:MAX_TEXTURES])
+
+
+class _Lesson:
+    """Nested cross-validation of a new stage. A fold's share is chosen on the other four."""
+
+    def __init__(self, prior: Model, statistics: Floats, judgements: Judgements) -> None:
+        self.prior, self.judgements = prior, judgements
+        self.z = ranker.standardised(prior, statistics)
+        self.vectors = ranker.embed(prior, statistics)
+        self.prior_distances, _ = honest_squared_distances(prior, self.vectors)
+        self.folds = deal_folds(statistics)
+        self.shares = np.array(SHARES, np.float32) * len(self.z) / (len(self.z) + _FEW)
+        if self.folds.max() < FOLDS - 1:
+            raise JudgementError(f"training needs at least {FOLDS} images that differ")
+
+    def learn(self) -> Model:
+        folds = range(FOLDS)
+        outer = [self._places(fold) for fold in folds]
+        inner = {frozenset(pair): self._places(*pair) for pair in combinations(folds, 2)}
+        without = []
+        for fold in folds:
+            others = {other: inner[frozenset((fold, other))] for other in folds if other != fold}
+            without.append(self._best_weight(others) * outer[fold])
+
+        weight = self._best_weight(dict(enumerate(outer)))
+        stage = self._fit_without()
+        seen = self.vectors[:, : self.prior["appearance"].shape[1]]
+        memory = record(seen, self.folds, ranker.placed(stage, self.z), without)
+        return ranker.with_stage(self.prior, "own", {**stage, **memory, "weight": weight})
+
+    def score(self, distances: Floats) -> float:
+        return _score(distances, self.judgements)
+
+    def _fit_without(self, *folds: int) -> Model:
+        rows = ~np.isin(self.folds, folds)
+        dissimilarity = completed_dissimilarity(self._among(rows), self.vectors[rows])
+        relevance = self.prior["shipped relevance"]
+        return fit_stage(self.z[None, rows], self.prior["groups"], dissimilarity, relevance)
+
+    def _places(self, *folds: int) -> Floats:
+        return ranker.placed(self._fit_without(*folds), self.z)
+
+    def _best_weight(self, places_without: dict[int, Floats]) -> Floats:
+        """The weight that scores best on these folds, each placed by a stage that never saw it."""
+        rows = np.isin(self.folds, list(places_without))
+        learned = np.empty((rows.sum(), rows.sum()), np.float32)
+        for fold, places in places_without.items():
+            queries = self.folds[rows] == fold
+            learned[queries] = ranker.squared_distances(places[rows][queries], places[rows])
+        prior, judgements = self.prior_distances[np.ix_(rows, rows)], self._among(rows)
+        scores = [_score(prior + share * learned, judgements) for share in self.shares]
+        return np.asarray(np.sqrt(self.shares[np.argmax(np.nan_to_num(scores))]))
+
+    def _among(self, rows: NDArray[np.bool_]) -> Judgements:
+        return self.judgements.subset(self.judgements.ids[row] for row in np.flatnonzero(rows))
+
+
+def _score(distances: Floats, judgements: Judgements) -> float:
+    """Agreement with the trials if there are any, or else G@10. NaN if nothing can be scored."""
+    if judgements.form in ("pair-of-pairs", "triplets"):
+        scores = trial_agreement(distances, judgements.trials)
+    else:
+        scores = query_scores(distances, judgements.similarity, ["g@10"])["g@10"]
+    return float(np.nanmean(scores)) if np.isfinite(scores).any() else np.nan

@@ -1,0 +1,57 @@
+"""The ranker of `perceptual`, reading a pretrained network as well as the classical statistics."""
+
+from functools import partial
+
+import numpy as np
+
+from texsim_features.definition import FeatureError, FeatureSet, Learning, Model
+from texsim_features.perceptual import backbone
+from texsim_features.perceptual.ranker import embed, joined, shipped_model
+from texsim_features.perceptual.spectrum import Named
+from texsim_features.perceptual.statistics import Groups, classical_statistics, over_tiles
+from texsim_features.picture import Picture
+from texsim_features.vectors import Floats
+
+SIDES = (224, 448)
+
+
+def deep_statistics(picture: Picture) -> Groups:
+    groups = dict(classical_statistics(picture))
+    for side in SIDES:
+        groups |= over_tiles(picture, side, partial(_blocks, backbone.backbone_name()))
+    return groups
+
+
+def _blocks(name: str, z: Floats) -> Named:
+    for number, block in enumerate(backbone.pooled_blocks(name, z)):
+        yield f"backbone at {len(z)} pixels, stage {number}", block
+
+
+def _check_backbone(model: Model) -> None:
+    name = backbone.backbone_name()
+    found, fitted = backbone.fingerprint(name), model["backbone"]
+    if found.shape != fitted.shape or not np.allclose(found, fitted, rtol=0.005, atol=0.005):
+        raise FeatureError(
+            f"the ranker of perceptual-deep was fitted over another backbone than {name!r}: "
+            f"correct {backbone.VARIABLE}, or rebuild the model (see docs/ranking.md)"
+        )
+
+
+def _describe(picture: Picture, model: Model) -> Floats:
+    _check_backbone(model)
+    return embed(model, joined(deep_statistics(picture)))
+
+
+def _shipped() -> Model:
+    backbone.require_extra()
+    return shipped_model("perceptual-deep")
+
+
+PERCEPTUAL_DEEP = FeatureSet(
+    summary="DINOv2 and texture statistics, mapped by a model fitted to people's judgements",
+    source="This project, over DINOv2 (Oquab et al. 2023); fitted to Pertex (Clarke et al. 2011)",
+    metric="euclidean",
+    describe=_describe,
+    per_level=False,
+    learning=Learning(shipped=_shipped, sample=deep_statistics),
+)
