@@ -1,5 +1,7 @@
 """Nearest neighbours of dense and sparse vectors, by chi-square or Euclidean distance."""
 
-from texsim_indexes.index import Index, Neighbours, distance
+from texsim_indexes.index import Index
+from texsim_indexes.metrics import distance
+from texsim_indexes.snapshot import Neighbours
 
 __all__ = ["Index", "Neighbours", "distance"]

@@ -1,7 +1,6 @@
-"""An exact index that scans every row."""
+"""The index: writes go one at a time, searches take no lock, and upkeep runs behind both."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -9,85 +8,142 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from texsim_features.vectors import Metric, Vector
+from texsim_indexes.layout import Integers, Layout
+from texsim_indexes.metrics import Distances, pairwise
+from texsim_indexes.rows import Rows
+from texsim_indexes.snapshot import Neighbours, Selection, Snapshot
+from texsim_indexes.tuning import sampled_recall
+from texsim_indexes.upkeep import Upkeep
 
-
-@dataclass(frozen=True)
-class Neighbours:
-    keys: NDArray[np.int64]
-    distances: NDArray[np.float64]
-    exact: bool
-
-
-def distance(a: Vector, b: Vector, metric: Metric) -> float:
-    x, y = np.asarray(a, np.float64), np.asarray(b, np.float64)
-    if metric == "euclidean":
-        return float(np.linalg.norm(x - y))
-    return float(0.5 * np.sum((x - y) ** 2 / np.maximum(x + y, 1e-300)))
+Vectors = Sequence[Vector] | NDArray[Any]
 
 
 class Index:
+    """Vectors by key, in a folder that is only a cache. Every method is thread-safe.
+
+    Opening keeps whatever in the folder passes its checksums, so compare `keys()` with the truth
+    and add or remove the difference. Keys are non-negative int64, and a key always means the same
+    vector. An empty index takes its length, and whether it is sparse, from the first vector added.
+
+    >>> import tempfile
+    >>> index = Index(Path(tempfile.mkdtemp()), "euclidean")
+    >>> index.add([7, 8], np.array([[0, 0], [3, 4]]))
+    >>> index.search([np.float32([3, 3])], 1)
+    [Neighbours(keys=array([8]), distances=array([1.]), exact=True)]
+    """
+
     def __init__(self, folder: Path, metric: Metric) -> None:
         self.metric = metric
-        self._rows: dict[int, Vector] = {}
+        self._upkeep = Upkeep(Path(folder), chi_square=metric == "chi-square")
 
     def __len__(self) -> int:
-        return len(self._rows)
+        snapshot = self._upkeep.snapshot
+        return snapshot.rows.live if snapshot else 0
 
-    def add(self, keys: ArrayLike, vectors: Sequence[Vector] | NDArray[Any]) -> None:
-        self.replace([], keys, vectors)
-
-    def remove(self, keys: ArrayLike) -> None:
-        self.replace(keys, [], [])
-
-    def replace(
-        self, removed_keys: ArrayLike, keys: ArrayLike, vectors: Sequence[Vector] | NDArray[Any]
-    ) -> None:
-        rows = dict(self._rows)
-        for key in np.asarray(removed_keys).tolist():
-            rows.pop(key, None)
-        self._rows = dict(zip(np.asarray(keys).tolist(), vectors, strict=True)) | rows
-
-    def keys(self) -> NDArray[np.int64]:
-        return np.array(list(self._rows), np.int64)
+    def keys(self) -> Integers:
+        snapshot = self._upkeep.snapshot
+        return snapshot.rows.keys[snapshot.rows.alive] if snapshot else np.empty(0, np.int64)
 
     def vector(self, key: int) -> Vector:
-        return self._rows[key]
+        """Raises KeyError if the key is absent."""
+        rows, slots = self._find([key])
+        return rows.vector(slots[0])
+
+    def distances(self, keys: ArrayLike) -> Distances:
+        """The square matrix of exact distances. Raises KeyError if a key is absent."""
+        return pairwise(*self._find(keys)) if np.size(keys) else np.zeros((0, 0))
 
     def search(
         self,
-        queries: Sequence[Vector] | NDArray[Any],
+        queries: Vectors,
         n: int,
         *,
         only: ArrayLike | None = None,
         without: ArrayLike | None = None,
         exact: bool = False,
     ) -> list[Neighbours]:
-        rows = self._rows
-        keys = np.array(list(rows), np.int64)
-        if only is not None:
-            keys = keys[np.isin(keys, only)]
-        if without is not None:
-            keys = keys[~np.isin(keys, without)]
-        found = []
-        for query in queries:
-            scores = np.array([distance(query, rows[key], self.metric) for key in keys])
-            order = np.argsort(scores)
-            order = order[scores[order] <= scores[order[:n]].max(initial=0)]
-            found.append(Neighbours(keys[order], scores[order], True))
-        return found
-
-    def distances(self, keys: ArrayLike) -> NDArray[np.float64]:
-        rows = [self._rows[key] for key in np.asarray(keys).tolist()]
-        return np.array([[distance(a, b, self.metric) for b in rows] for a in rows])
+        """Each query's `n` nearest rows, among the keys in `only` and not in `without`."""
+        if n < 1:
+            raise ValueError(f"n must be at least 1, not {n}")
+        snapshot = self._upkeep.snapshot
+        if snapshot is None or snapshot.rows.live == 0:
+            return [Neighbours(np.empty(0, np.int64), np.empty(0), True) for _ in queries]
+        selection, pack = Selection.of(snapshot.rows, only, without), snapshot.rows.layout.pack
+        return [snapshot.search(pack(query), n, selection, exact) for query in queries]
 
     def measure_recall(self, n: int = 10, samples: int = 100) -> float:
-        return 1.0
+        """Recall of the default search against the exact one, with stored rows as queries.
+
+        It is 1 while the default search is exact. `degrade` makes it poor, to test a monitor.
+        """
+        snapshot = self._upkeep.snapshot
+        if snapshot is None or snapshot.effort is None:
+            return 1.0
+        alive = np.flatnonzero(snapshot.rows.alive)
+        random = np.random.default_rng(snapshot.rows.changes)
+        return sampled_recall(snapshot, random.permutation(alive)[:samples], n)
+
+    def add(self, keys: ArrayLike, vectors: Vectors) -> None:
+        """Keys already present are left as they are. On ValueError or OSError nothing is added."""
+        self.replace([], keys, vectors)
+
+    def remove(self, keys: ArrayLike) -> None:
+        """Absent keys are ignored. It works on a full disk."""
+        self.replace(keys, [], [])
+
+    def replace(self, removed_keys: ArrayLike, keys: ArrayLike, vectors: Vectors) -> None:
+        """Remove and then add, in one step that no search sees half of."""
+        keys = np.array(keys, np.int64)
+        if len(keys) != len(vectors) or (keys < 0).any():
+            raise ValueError("each vector needs one key, which is not negative")
+        upkeep = self._upkeep
+        with upkeep.writing:
+            snapshot = upkeep.snapshot
+            if upkeep.closed:
+                return
+            if snapshot and snapshot.rows.live:
+                layout = snapshot.rows.layout
+            elif len(keys):
+                layout = Layout.of(vectors[0], self.metric)
+            else:
+                return
+            rows = [layout.pack(vector) for vector in vectors]
+            if snapshot is None or layout != snapshot.rows.layout:
+                snapshot = Snapshot(Rows.create(upkeep.rows_path, layout))
+            upkeep.publish(snapshot.over(snapshot.rows.changed(removed_keys, keys, rows)))
 
     def settle(self) -> None:
-        pass
+        """Wait until no background work is left."""
+        self._upkeep.settle()
+
+    def rebuild(self) -> None:
+        """Fit and tune afresh, now. The index does this by itself as its rows grow or drift."""
+        self._upkeep.rebuild()
+
+    def degrade(self) -> None:
+        """A drill for monitors: make the default search poor until `rebuild` or a restart.
+
+        Searches then take their candidates from an untuned sketch of one dimension, however few
+        the rows. Distances stay exact, and so does a search with `exact=True`.
+        """
+        self._upkeep.degrade()
 
     def save(self) -> None:
-        pass
+        """Save the codes and tuning. Rows need no saving: each write puts them in the folder.
+
+        A failure is logged and not raised, as it only slows the next start.
+        """
+        self._upkeep.save()
 
     def close(self) -> None:
-        pass
+        """Stop background work and save. Searches still answer afterwards; writes do nothing."""
+        self._upkeep.close()
+
+    def _find(self, keys: ArrayLike) -> tuple[Rows, Integers]:
+        snapshot, wanted = self._upkeep.snapshot, np.array(keys, np.int64)
+        if snapshot is None:
+            raise KeyError(int(wanted[0]))
+        slots = snapshot.rows.slots(wanted)
+        if slots.min() < 0:
+            raise KeyError(int(wanted[slots.argmin()]))
+        return snapshot.rows, slots

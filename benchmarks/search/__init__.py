@@ -1,0 +1,1 @@
+"""Search beside its peers: `python -m benchmarks.search --help`."""

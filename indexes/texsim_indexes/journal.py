@@ -1,0 +1,130 @@
+"""The file of full rows: records that are only ever appended, each with a checksum.
+
+A record is four header words (checksum, size, and a 64-bit label), then `size` words. The first
+record holds the layout. After it, a row's label is its key, and rows are numbered by *slot* in the
+order they were written. A removal has the label -1 - slot. Whatever a crash leaves, the records
+before the first bad checksum are a state that the index once had.
+"""
+
+import mmap
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from texsim_features.compiling import inlined, kernel
+from texsim_indexes.layout import Integers, Layout, Words
+
+FORMAT = 0x7E5_0001  # the first record's label: raise it when records change
+HEADER = 4
+NOTHING: Words = np.empty(0, np.int32)
+
+
+class Journal:
+    """`words` maps the file. A record's *start* is where its words begin, after the header."""
+
+    def __init__(self, path: Path, layout: Layout, end: int) -> None:
+        self.layout = layout
+        self.end = end
+        self.words = NOTHING
+        self._file = path.open("r+b", buffering=0)
+        self._map(end)
+
+    def __del__(self) -> None:
+        with suppress(AttributeError):
+            self._file.close()
+
+    @classmethod
+    def create(cls, path: Path, layout: Layout) -> Self:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.unlink(missing_ok=True)  # a search may still be reading the old file
+        path.touch()
+        journal = cls(path, layout, 0)
+        fields = np.array([layout.chi_square, layout.sparse, layout.length], np.int32)
+        journal.append(np.array([FORMAT]), [fields])
+        return journal
+
+    @classmethod
+    def replay(cls, path: Path) -> tuple[Self, Integers, Integers]:
+        """The journal, cut before its first bad record, and its records' labels and starts."""
+        words = np.memmap(path, np.int32, "r", shape=path.stat().st_size // 4)
+        labels, starts, end = _sound_records(np.asarray(words))
+        if len(labels) == 0 or labels[0] != FORMAT:
+            raise ValueError(f"{path} is not a journal that this version can read")
+        chi_square, sparse, length = words[HEADER : HEADER + 3].tolist()
+        journal = cls(path, Layout(bool(chi_square), bool(sparse), length), end)
+        return journal, labels[1:], starts[1:]
+
+    def append(self, labels: Integers, payloads: Sequence[Words]) -> Integers:
+        """Write records and return their starts. On OSError none of them is written."""
+        if len(labels) == 0:
+            return labels
+        headers = np.empty((len(labels), HEADER), np.int32)
+        headers[:, 1] = sizes = np.array([len(payload) for payload in payloads])
+        headers[:, 2], headers[:, 3] = labels, labels >> 32
+        starts = np.cumsum(sizes + HEADER) - sizes
+        records = np.concatenate([x for pair in zip(headers, payloads, strict=True) for x in pair])
+        _seal(records, starts, self.end)
+        if self.end + len(records) > len(self.words):
+            self._map(self.end + len(records))
+        # Stores through a mapping would meet a full disk with SIGBUS; a write raises OSError.
+        try:
+            self._file.seek(4 * self.end)
+            unwritten = records.data.cast("B")
+            while unwritten:
+                unwritten = unwritten[self._file.write(unwritten) :]
+        except OSError:
+            self._file.truncate(4 * self.end)
+            raise
+        starts += self.end
+        self.end += len(records)
+        return starts
+
+    def _map(self, needed: int) -> None:
+        """Map far past the end of the file, so that most appends need no new mapping."""
+        size = 4 * max(4 * needed, 1 << 16)
+        descriptor = self._file.fileno()
+        try:
+            os.ftruncate(descriptor, size)  # Python maps no more than a file holds
+            mapping = mmap.mmap(descriptor, size, access=mmap.ACCESS_READ)
+        finally:
+            os.ftruncate(descriptor, 4 * self.end)
+        self.words = np.frombuffer(mapping, np.int32)
+
+
+@inlined
+def row_at(words: Words, start: int) -> Words:
+    return words[start : start + words[start - HEADER + 1]]
+
+
+@kernel
+def _checksum(words: Words, start: int, position: int) -> np.int32:
+    """Hash a record and its position in the file. It runs at the speed of memory."""
+    covered = words[start - HEADER + 1 : start + words[start - HEADER + 1]]
+    total = np.uint64(position)
+    for i in range(len(covered)):
+        salt = np.uint32(np.uint32(i + 1) * np.uint32(0x9E3779B1))
+        total += np.uint64(np.uint32(np.uint32(covered[i]) ^ salt)) * np.uint64(salt)
+    return np.int32((total * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(32))
+
+
+@kernel
+def _seal(records: Words, starts: Integers, offset: int) -> None:
+    for start in starts:
+        records[start - HEADER] = _checksum(records, start, start + offset)
+
+
+@kernel
+def _sound_records(words: Words) -> tuple[Integers, Integers, int]:
+    labels, starts, end = [], [], 0
+    while end + HEADER <= len(words):
+        start, size = end + HEADER, words[end + 1]
+        if not 0 <= size <= len(words) - start or words[end] != _checksum(words, start, start):
+            break
+        labels.append((np.int64(words[end + 3]) << 32) | (words[end + 2] & 0xFFFFFFFF))
+        starts.append(start)
+        end = start + size
+    return np.array(labels), np.array(starts), end

@@ -1,0 +1,68 @@
+"""How a vector is laid out as 32-bit words, and what makes one valid.
+
+A dense row is its float32 values. A sparse row is its int32 indices, then its float32 values.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from texsim_features.compiling import inlined
+from texsim_features.vectors import Floats, Metric, SparseVector, Vector
+
+Words = NDArray[np.int32]
+Integers = NDArray[np.int64]
+
+
+@dataclass(frozen=True)
+class Layout:
+    chi_square: bool
+    sparse: bool
+    length: int
+
+    @classmethod
+    def of(cls, vector: Vector, metric: Metric) -> Self:
+        if len(vector) == 0:
+            raise ValueError("a vector cannot be empty")
+        return cls(metric == "chi-square", isinstance(vector, SparseVector), len(vector))
+
+    def pack(self, vector: Vector) -> Words:
+        """The vector's words. Kernels check no bounds, so every vector comes through here."""
+        if len(vector) != self.length:
+            raise ValueError(f"expected a vector of length {self.length}, not {len(vector)}")
+        if not self.sparse:
+            return self._checked(np.ascontiguousarray(vector, np.float32)).view(np.int32)
+        if not isinstance(vector, SparseVector):
+            vector = SparseVector.from_dense(np.asarray(vector))
+        indices, values = vector.indices, self._checked(np.asarray(vector.values, np.float32))
+        if len(indices) != len(values):
+            raise ValueError("a sparse vector needs one value for each index")
+        inside = len(indices) == 0 or (indices[0] >= 0 and indices[-1] < self.length)
+        if not (inside and (indices[1:] > indices[:-1]).all()):
+            raise ValueError(f"sparse indices must ascend, from 0 to {self.length - 1} at most")
+        return np.concatenate([indices, values.view(np.int32)], dtype=np.int32)
+
+    def unpack(self, row: Words) -> Vector:
+        if not self.sparse:
+            return row.view(np.float32).copy()
+        indices, values = np.split(row.copy(), 2)
+        return SparseVector(indices, values.view(np.float32), self.length)
+
+    def _checked(self, values: Floats) -> Floats:
+        if values.ndim != 1:
+            raise ValueError(f"a vector has one dimension, not {values.ndim}")
+        least, most = values.min(initial=0), values.max(initial=0)
+        if not -np.inf < least <= most < np.inf:
+            raise ValueError("a vector holds NaN or a value too large for float32")
+        if self.chi_square and least < 0:
+            raise ValueError("chi-square cannot compare negative values")
+        return values
+
+
+@inlined
+def parts(row: Words, sparse: bool) -> tuple[NDArray[np.uint32], Floats]:
+    """A row's indices, which are empty if it is dense, and its values."""
+    half = len(row) // 2 if sparse else 0
+    return row[:half].view(np.uint32), row[half:].view(np.float32)

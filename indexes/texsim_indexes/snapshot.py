@@ -1,0 +1,152 @@
+"""Everything that one search reads, and the search itself."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from texsim_indexes.cells import Cells
+from texsim_indexes.layout import Integers, Words
+from texsim_indexes.metrics import Distances, Query, prepare, scan
+from texsim_indexes.rescoring import admit, rescore
+from texsim_indexes.rows import Mask, Rows
+from texsim_indexes.sketch import Point, Sketch, reach
+
+TUNED_N = 10
+CANDIDATES_A_PROBE = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Neighbours:
+    """The nearest rows, with every row that ties with the last. `distances` ascend.
+
+    Distances are always exact. `exact` says that no nearer row can have been missed.
+    """
+
+    keys: Integers
+    distances: Distances
+    exact: bool
+
+
+@dataclass(frozen=True)
+class Effort:
+    """How hard an approximate search starts out trying."""
+
+    patience: float  # see `rescore`
+    probes: int = 0  # cells to visit; with none, every code is scanned
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """The rows that a search may return."""
+
+    allowed: Mask
+    count: int
+
+    @classmethod
+    def of(cls, rows: Rows, only: ArrayLike | None, without: ArrayLike | None) -> Self:
+        if only is None and without is None:
+            return cls(rows.alive, rows.live)
+        allowed = np.zeros(len(rows.alive) + 1, bool)  # the extra place takes absent keys' -1
+        if only is None:
+            allowed[:-1] = rows.alive
+        else:
+            allowed[rows.slots(only)] = True
+        if without is not None:
+            allowed[rows.slots(without)] = False
+        return cls(allowed[:-1], int(np.count_nonzero(allowed[:-1])))
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    rows: Rows
+    sketch: Sketch | None = None
+    cells: Cells | None = None
+    effort: Effort | None = None  # with none, every search is exact
+    exact_below: int = 0  # so few rows are searched exactly whatever the effort
+    fitted_at: int = 0  # how many slots there were when the sketch was fitted
+
+    def over(self, rows: Rows) -> Self:
+        """This snapshot, moved on to a later state of its rows."""
+        sketch = self.sketch and self.sketch.covering(rows, len(rows.keys))
+        return replace(self, rows=rows, sketch=sketch)
+
+    def search(self, row: Words, n: int, selection: Selection, exact: bool = False) -> Neighbours:
+        rows, sketch = self.rows, self.sketch
+        query = prepare(row, rows.layout)
+        if sketch is None or selection.count <= 2 * n:
+            return self._scan(query, np.flatnonzero(selection.allowed), n)
+        point = sketch.locate(query.row)
+        effort = None if exact or selection.count < self.exact_below else self.effort
+        if effort and (found := self._probe(sketch, query, point, n, selection, effort)):
+            return found
+        slots = np.flatnonzero(selection.allowed)
+        scores, bounds = sketch.compare(point, slots)
+        tracked, patience = (max(n, TUNED_N), effort.patience) if effort else (n, 2.0)
+        hits, distances, tried = rescore(
+            query,
+            sketch.embedding,
+            rows.words,
+            rows.starts,
+            slots,
+            scores,
+            bounds,
+            tracked,
+            patience,
+        )
+        found = self._nearest(hits, distances, n, exact=tried == len(slots))
+        if effort or found.exact:
+            return found
+        return self._scan(query, slots[bounds <= reach(sketch.embedding, found.distances[-1])], n)
+
+    def _probe(
+        self,
+        sketch: Sketch,
+        query: Query,
+        point: Point,
+        n: int,
+        selection: Selection,
+        effort: Effort,
+    ) -> Neighbours | None:
+        """Search ever more cells until the result looks safe. None if a scan would be cheaper."""
+        rows, cells, tracked = self.rows, self.cells, max(n, TUNED_N)
+        if cells is None or effort.probes == 0:
+            return None
+        thinning = len(rows.keys) / selection.count
+        probes = round(effort.probes * (thinning * tracked / TUNED_N) ** 0.5)
+        wanted = effort.probes * CANDIDATES_A_PROBE * tracked // TUNED_N
+        while probes <= cells.count / 2 and wanted * thinning < selection.count / 8:
+            candidates = cells.candidates(point, probes, int(wanted * thinning))
+            slots, admitted = admit(candidates, selection.allowed, cells.end)
+            # Fewer than expected means that the filter excludes this query's surroundings.
+            if admitted >= 0.7 * wanted:
+                scores, bounds = sketch.compare(point, slots)
+                hits, distances, tried = rescore(
+                    query,
+                    sketch.embedding,
+                    rows.words,
+                    rows.starts,
+                    slots,
+                    scores,
+                    bounds,
+                    tracked,
+                    effort.patience,
+                )
+                if tried <= admitted / 2:
+                    return self._nearest(hits, distances, n, exact=False)
+            probes, wanted = 3 * probes, 3 * wanted
+        return None
+
+    def _scan(self, query: Query, slots: Integers, n: int) -> Neighbours:
+        distances = scan(query, self.rows.words, self.rows.starts, slots)
+        if len(slots) > 4 * n:
+            near = distances <= np.partition(distances, n - 1)[n - 1]
+            slots, distances = slots[near], distances[near]
+        return self._nearest(slots, distances, n, exact=True)
+
+    def _nearest(self, slots: Integers, distances: Distances, n: int, exact: bool) -> Neighbours:
+        order = distances.argsort()
+        if len(order) > n:
+            order = order[: distances.searchsorted(distances[order[n - 1]], "right", order)]
+        return Neighbours(self.rows.keys[slots[order]], distances[order], exact)
