@@ -95,8 +95,9 @@ def gaps(line):
 def galloway(found, pixels):
     greys, lengths = [grey for grey, _ in found], np.array([n for _, n in found], float)
     unevenness = [sum(n * n for n in Counter(values).values()) for values in (greys, lengths)]
-    sums = np.array([np.sum(lengths**-2), np.sum(lengths**2), *unevenness])
-    return [*sums / max(len(found), 1), len(found) / pixels]
+    count = max(len(found), 1)
+    emphases = np.sum(lengths**-2) / count, np.sum(lengths**2) / count
+    return [*emphases, *np.divide(unevenness, count**2), len(found) / pixels]
 
 
 @pytest.mark.parametrize(("name", "measure"), [("glrlm", runs), ("glglm", gaps)])

@@ -8,9 +8,9 @@ import numpy as np
 from texsim_features.compiling import strict_kernel
 from texsim_features.definition import FeatureSet, Parameter
 from texsim_features.matrices.pairs import Counts
-from texsim_features.matrices.statistics import Values, over_directions, ratio
+from texsim_features.matrices.statistics import Values, energy, expectation, over_directions
 from texsim_features.picture import Level
-from texsim_features.quantisers import Labels, uniform_levels
+from texsim_features.quantisers import Labels, shares, uniform_levels
 
 _RUNS, _GAPS = 0, 1
 
@@ -52,16 +52,20 @@ def _walk(labels: Labels, greys: int, across: int) -> Counts:
 
 
 def _galloway_statistics(kind: int, level: Level, greys: int) -> Values:
-    counts = level.shared(_matrices, greys)[:, kind].astype(np.float64)
-    by_grey, by_length = counts.sum(axis=1), counts.sum(axis=2)
-    total, squares = by_grey.sum(axis=1), np.arange(1, counts.shape[1] + 1) ** 2
-    emphases = by_length / squares, by_length * squares  # of the short, and of the long
-    unevenness = by_grey**2, by_length**2
-    statistics = [ratio(terms.sum(axis=1), total) for terms in (*emphases, *unevenness)]
-    return over_directions([*statistics, total / level.z.size])
+    counts = level.shared(_matrices, greys)[:, kind]
+    by_grey, by_length = shares(counts.sum(axis=1)), shares(counts.sum(axis=2))
+    squares = np.arange(1, counts.shape[1] + 1) ** 2
+    short, long = expectation(by_length, 1 / squares), expectation(by_length, squares)
+    density = counts.sum(axis=(1, 2)) / level.z.size
+    return over_directions([short, long, energy(by_grey), energy(by_length), density])
 
 
 _GREYS = {"greys": Parameter(16, "grey levels", bounds=(2, 64))}
+_DEPARTURES = (
+    "The two non-uniformities are divided by the squared count of runs or gaps. Divided by the "
+    "count alone, they grow with the image's area: they swamp the other statistics and the "
+    "coarser levels, and set a square and a wide crop of one texture far apart."
+)
 
 GLRLM = FeatureSet(
     summary="Statistics of grey-level run lengths",
@@ -69,6 +73,8 @@ GLRLM = FeatureSet(
     metric="euclidean",
     describe=partial(_galloway_statistics, _RUNS),
     parameters=_GREYS,
+    version=2,
+    departures=_DEPARTURES,
 )
 GLGLM = FeatureSet(
     summary="Statistics of the gaps between occurrences of a grey level",
@@ -76,4 +82,6 @@ GLGLM = FeatureSet(
     metric="euclidean",
     describe=partial(_galloway_statistics, _GAPS),
     parameters=_GREYS,
+    version=2,
+    departures=_DEPARTURES,
 )
