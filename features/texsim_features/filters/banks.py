@@ -4,7 +4,7 @@ That energy is linear in the power spectrum, and so in the autocorrelation. A ba
 matrix, built once, which serves images of every size and shape. Borders are periodic.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -31,7 +31,7 @@ U, V = np.meshgrid(_KNOTS, np.append(_KNOTS, -_KNOTS))
 HALF_HEIGHT = np.sqrt(2 * np.log(2))  # where `bell` is 1/2
 SPLINE_DEPARTURE = (
     "Transfer functions are interpolated from a fixed grid of frequencies, "
-    "which moves an energy by under 0.1%."
+    "which moves a photograph's energies by less than 0.3%."
 )
 
 
@@ -60,7 +60,14 @@ class TransferBank:
         self._weights = weights.reshape(len(gains), -1).astype(np.float32)
 
     def energies(self, level: Level) -> Floats:
-        return np.maximum(self._weights @ level.shared(_pooled_power).ravel(), 0)
+        energies: Floats = self._weights @ level.shared(_pooled_power).ravel()
+        return np.maximum(energies, 0)
+
+
+@lru_cache(maxsize=32)
+def mask_bank(masks: Callable[..., Doubles], *settings: float) -> MaskBank:
+    """The bank of `masks(*settings)`, built when first used."""
+    return MaskBank(masks(*settings))
 
 
 def rotated(x: Doubles, y: Doubles, angle: float) -> tuple[Doubles, Doubles]:

@@ -8,12 +8,12 @@ from texsim_features.definition import FeatureSet, Parameter
 from texsim_features.filters.banks import (
     HALF_HEIGHT,
     SPLINE_DEPARTURE,
-    MaskBank,
     TransferBank,
     U,
     V,
     bell,
     directions,
+    mask_bank,
     rotated,
 )
 from texsim_features.filters.second_order import Doubles
@@ -21,8 +21,8 @@ from texsim_features.picture import Level
 from texsim_features.vectors import Floats
 
 
-@lru_cache(maxsize=8)
-def _fogel_sagi(sigma: float) -> MaskBank:
+def fogel_sagi_masks(sigma: float) -> Doubles:
+    """An odd then an even mask for each wavelength and angle."""
     y, x = np.mgrid[-8.0:9, -8.0:9]
     masks = [
         bell(np.hypot(x, y) / sigma) * wave(2 * np.pi * rotated(x, y, angle)[0] / wavelength)
@@ -30,11 +30,11 @@ def _fogel_sagi(sigma: float) -> MaskBank:
         for angle in directions(4)
         for wave in (np.sin, np.cos)
     ]
-    return MaskBank(np.array(masks))
+    return np.array(masks)
 
 
 def _quadrature_energies(level: Level, sigma: float) -> Floats:
-    energies = _fogel_sagi(sigma).energies(level)
+    energies = mask_bank(fogel_sagi_masks, sigma).energies(level)
     return energies[0::2] + energies[1::2]
 
 
@@ -49,8 +49,7 @@ def _jain_farrokhnia(octave: int) -> tuple[float, float, float]:
     return frequency, 0.5622 / frequency, 0.4524 / frequency
 
 
-@cache
-def _even_masks(octave: int) -> MaskBank:
+def jain_farrokhnia_masks(octave: int) -> Doubles:
     frequency, length, width = _jain_farrokhnia(octave)
     half_length, half_width = round(2 * length), round(2 * width)
     radius = int((half_length + half_width) / np.sqrt(2))  # a corner, at 45°
@@ -61,7 +60,7 @@ def _even_masks(octave: int) -> MaskBank:
         inside = (np.abs(along) < half_length + 1e-9) & (np.abs(across) < half_width + 1e-9)
         envelope = bell(along / length) * bell(across / width)
         masks.append(inside * envelope * np.cos(2 * np.pi * frequency * along))
-    return MaskBank(np.array(masks))
+    return np.array(masks)
 
 
 @cache
@@ -76,7 +75,8 @@ def _even_transfer_functions(octave: int) -> TransferBank:
 
 
 def _spatial_energies(level: Level) -> Floats:
-    return np.concatenate([_even_masks(k).energies(level) for k in _octaves(level)])
+    banks = (mask_bank(jain_farrokhnia_masks, octave) for octave in _octaves(level))
+    return np.concatenate([bank.energies(level) for bank in banks])
 
 
 def _spectral_energies(level: Level) -> Floats:

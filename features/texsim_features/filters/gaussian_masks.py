@@ -1,12 +1,11 @@
 """The 49 x 49 masks of the Leung-Malik, Schmid and root filter sets."""
 
-from collections.abc import Callable, Sequence
-from functools import cache
+from collections.abc import Sequence
 
 import numpy as np
 
 from texsim_features.definition import FeatureSet
-from texsim_features.filters.banks import MaskBank, bell, directions, rotated
+from texsim_features.filters.banks import bell, directions, mask_bank, rotated
 from texsim_features.filters.second_order import Doubles
 
 RADIUS = 24
@@ -66,26 +65,21 @@ def _balanced(masks: Sequence[Doubles]) -> Doubles:
     return stack
 
 
-@cache
-def _bank(masks: Callable[[], Doubles]) -> MaskBank:
-    return MaskBank(masks())
-
-
 LM = FeatureSet(
     summary="Energies of 36 edge and bar masks, four Gaussians and eight Laplacians",
     source="Leung and Malik 2001",
     metric="euclidean",
-    describe=lambda level: _bank(leung_malik_masks).energies(level),
+    describe=lambda level: mask_bank(leung_malik_masks).energies(level),
 )
 SCHMID = FeatureSet(
     summary="Energies of 13 isotropic Gabor-like masks",
     source="Schmid 2001",
     metric="euclidean",
-    describe=lambda level: _bank(schmid_masks).energies(level),
+    describe=lambda level: mask_bank(schmid_masks).energies(level),
 )
 RFS = FeatureSet(
     summary="Energies of the root filter set: 36 edge and bar masks, a Gaussian and a Laplacian",
     source="Varma and Zisserman 2005",
     metric="euclidean",
-    describe=lambda level: _bank(root_masks).energies(level),
+    describe=lambda level: mask_bank(root_masks).energies(level),
 )

@@ -26,8 +26,8 @@ def _autocorrelation(z: Floats, reach: int) -> Floats:
     # One axis at a time, to skip the rows that are only padding and the lags that are not needed.
     power = squared_magnitude(fft.fft(fft.rfft(z, columns), rows, axis=0, overwrite_x=True))
     down = fft.ihfft(power, axis=0)[: reach + 1]
-    lags = fft.irfft(down, columns).take(np.arange(-reach, reach + 1), axis=1)
-    return np.vstack([lags[1, ::-1], lags]) / np.float32(z.size)
+    lags = fft.irfft(down, columns).take(np.arange(-reach, reach + 1), axis=1) / z.size
+    return np.vstack([lags[1, ::-1], lags])
 
 
 @kernel
