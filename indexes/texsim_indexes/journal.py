@@ -8,8 +8,8 @@ before the first bad checksum are a state that the index once had.
 
 import mmap
 import os
+import weakref
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
@@ -31,11 +31,8 @@ class Journal:
         self.end = end
         self.words = NOTHING
         self._file = path.open("r+b", buffering=0)
+        weakref.finalize(self, self._file.close)
         self._map(end)
-
-    def __del__(self) -> None:
-        with suppress(AttributeError):
-            self._file.close()
 
     @classmethod
     def create(cls, path: Path, layout: Layout) -> Self:

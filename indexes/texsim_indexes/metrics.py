@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from texsim_features.compiling import inlined, kernel
 from texsim_features.vectors import Floats, Metric, SparseVector, Vector
-from texsim_indexes.journal import row_at
+from texsim_indexes.journal import HEADER
 from texsim_indexes.layout import Integers, Layout, Words, parts
 from texsim_indexes.prefetching import prefetch
 from texsim_indexes.rows import Rows
@@ -21,7 +21,8 @@ Distances = NDArray[np.float64]
 # Rounding off the last 22 bits of a distance hides the order of its sum, so d(a, b) is d(b, a)
 # and rows that tie on paper tie here. Nine digits are left.
 ROUNDED_OFF = 1 << 22
-CACHED_WORDS = 1 << 17  # a block of queries this large stays in the processor's cache
+CHUNK, LINE = 256, 16  # in words
+CACHED_WORDS = 1 << 17
 
 
 class Query(NamedTuple):
@@ -30,6 +31,7 @@ class Query(NamedTuple):
     row: Words
     bins: Floats  # every bin, zeros too
     mass: float  # for a sparse query, the sum of its terms against a row of zeros
+    facing: Floats  # `bins` again, or room for those that face a chunk of a sparse row
     chi_square: bool
     sparse: bool
 
@@ -37,9 +39,10 @@ class Query(NamedTuple):
 def prepare(row: Words, layout: Layout) -> Query:
     row = row.copy()  # kernels would compile again for a read-only array
     if not layout.sparse:
-        return Query(row, row.view(np.float32), 0.0, layout.chi_square, False)
-    bins = np.zeros(layout.length, np.float32)
-    return Query(row, bins, _spread(row, bins, layout.chi_square), layout.chi_square, True)
+        bins = row.view(np.float32)
+        return Query(row, bins, 0.0, bins, layout.chi_square, False)
+    bins, facing = np.zeros(layout.length, np.float32), np.empty(CHUNK, np.float32)
+    return Query(row, bins, _spread(row, bins, layout.chi_square), facing, layout.chi_square, True)
 
 
 def distance(a: Vector, b: Vector, metric: Metric) -> float:
@@ -49,9 +52,10 @@ def distance(a: Vector, b: Vector, metric: Metric) -> float:
     1.0
     """
     layout = Layout.of(b if isinstance(b, SparseVector) else a, metric)
-    row = layout.pack(b).view()
-    row.flags.writeable = False  # as stored rows are, so that both share one compiled kernel
-    return row_distance(prepare(layout.pack(a), layout), row)
+    query, row = prepare(layout.pack(a), layout), layout.pack(b)
+    record = np.concatenate([[0, len(row), 0, 0], row], dtype=np.int32)
+    record.flags.writeable = False  # as stored rows are, so that both share one compiled kernel
+    return float(scan(query, record, np.array([HEADER]), np.array([0]))[0])
 
 
 def pairwise(rows: Rows, slots: Integers) -> Distances:
@@ -72,73 +76,74 @@ def scan(query: Query, words: Words, starts: Integers, slots: Integers) -> Dista
     """The distance to each of these rows."""
     distances = np.empty(len(slots))
     for i in range(len(slots)):
-        if i + 2 < len(slots):
-            prefetch_row(words, starts[slots[i + 2]])
-        distances[i] = row_distance(query, row_at(words, starts[slots[i]]))
+        upcoming = starts[slots[min(i + 1, len(slots) - 1)]]
+        distances[i] = row_distance(query, words, starts[slots[i]], upcoming)
     return distances
 
 
-@inlined
-def prefetch_row(words: Words, start: int) -> None:
-    """Ask for the beginning of a row, and leave the rest to the processor's own prefetcher."""
-    for offset in range(-4, 252, 16):
-        prefetch(words, start + offset)
-
-
 @kernel
-def row_distance(query: Query, row: Words) -> float:
-    indices, values = parts(row, query.sparse)
-    if query.sparse:
-        total = _sparse_sum(query, indices, values)
-    else:
-        total = _sum(query.bins, values, query.chi_square)
-    bits = np.float64(0.5 * total if query.chi_square else np.sqrt(total)).view(np.int64)
+def row_distance(query: Query, words: Words, start: int, upcoming: int) -> float:
+    """The distance to one row. Fetching the upcoming one meanwhile halves the time for it.
+
+    It indexes `words` directly, unsigned: a slice for each chunk would cost as much as its sums.
+    """
+    own, bins, mass, facing, chi_square, sparse = query
+    words_a_bin = 2 if sparse else 1
+    count = words[start - HEADER + 1] // words_a_bin
+    total, outside = 0.0, mass  # outside: the query's mass in bins that the row lacks
+    prefetch(words, upcoming - HEADER)
+    for first in range(0, count, CHUNK):
+        size = min(CHUNK, count - first)
+        for offset in range(words_a_bin * first, words_a_bin * (first + size), LINE):
+            prefetch(words, upcoming + offset)
+        if sparse:
+            for i in range(size):
+                facing[i] = bins[np.uint32(words[np.uint64(start + first + i)])]
+            outside -= _mass(facing, size, chi_square)
+        values = start + first + (count if sparse else 0)
+        total += _sum(facing, 0 if sparse else first, words, values, size, chi_square)
+    if total + outside < 1e-3 * mass:  # the subtractions left mostly rounding error
+        outside = _mass_outside(own, words, start, count, chi_square)
+    total += outside
+    bits = np.float64(0.5 * total if chi_square else np.sqrt(total)).view(np.int64)
     return np.int64((bits + ROUNDED_OFF // 2) & -ROUNDED_OFF).view(np.float64)
 
 
+@inlined
+def _value(words: Words, position: int) -> np.float64:
+    return np.float64(np.int32(words[np.uint64(position)]).view(np.float32))
+
+
 @kernel
-def _sum(a: Floats, b: Floats, chi_square: bool) -> float:
+def _sum(bins: Floats, first: int, words: Words, start: int, size: int, chi_square: bool) -> float:
     total = 0.0
-    if chi_square:
-        for i in range(len(b)):
-            x, y = np.float64(a[i]), np.float64(b[i])
-            total += (x - y) * (x - y) / max(x + y, 1e-300)
-    else:
-        for i in range(len(b)):
-            difference = np.float64(a[i]) - np.float64(b[i])
-            total += difference * difference
+    for i in range(size):
+        x, y = np.float64(bins[np.uint64(first + i)]), _value(words, start + i)
+        square = (x - y) * (x - y)
+        total += square / (x + y + 1e-300) if chi_square else square
     return total
 
 
 @kernel
-def _mass(values: Floats, chi_square: bool) -> float:
+def _mass(values: Floats, size: int, chi_square: bool) -> float:
     total = 0.0
-    for i in range(len(values)):
+    for i in range(size):
         x = np.float64(values[i])
         total += x if chi_square else x * x
     return total
 
 
 @kernel
-def _sparse_sum(query: Query, indices: NDArray[np.uint32], values: Floats) -> float:
-    """The terms of the row's bins, and then the query's mass that lies outside them."""
-    facing = np.empty(len(values), np.float32)
-    for i in range(len(values)):
-        facing[i] = query.bins[indices[i]]
-    inside = _sum(facing, values, query.chi_square)
-    outside = query.mass - _mass(facing, query.chi_square)
-    if inside + outside > 1e-3 * query.mass:
-        return inside + outside
-    # For near twins that subtraction leaves mostly rounding error, so find the bins one by one.
-    own_indices, own_values = parts(query.row, True)
-    missing = own_values.copy()
-    i = 0
-    for j in range(len(own_indices)):
-        while i < len(indices) and indices[i] < own_indices[j]:
-            i += 1
-        if i < len(indices) and indices[i] == own_indices[j]:
-            missing[j] = 0
-    return inside + _mass(missing, query.chi_square)
+def _mass_outside(own: Words, words: Words, start: int, count: int, chi_square: bool) -> float:
+    """The mass of the bins that the query has and the row lacks, found one by one."""
+    total, half, place = 0.0, len(own) // 2, start
+    for i in range(half):
+        while place < start + count and words[place] < own[i]:
+            place += 1
+        if place == start + count or words[place] != own[i]:
+            x = _value(own, half + i)
+            total += x if chi_square else x * x
+    return total
 
 
 @kernel
@@ -146,4 +151,4 @@ def _spread(row: Words, bins: Floats, chi_square: bool) -> float:
     indices, values = parts(row, True)
     for i in range(len(values)):
         bins[indices[i]] = values[i]
-    return _mass(values, chi_square)
+    return _mass(values, len(values), chi_square)

@@ -4,9 +4,8 @@ import numpy as np
 
 from texsim_features.compiling import kernel
 from texsim_features.vectors import Floats
-from texsim_indexes.journal import row_at
 from texsim_indexes.layout import Integers, Words
-from texsim_indexes.metrics import Distances, Query, prefetch_row, row_distance
+from texsim_indexes.metrics import Distances, Query, row_distance
 from texsim_indexes.rows import Mask
 from texsim_indexes.sketch import Embedding, reach
 
@@ -63,10 +62,9 @@ def rescore(
         tried += 1
         queue[0] = queue[len(slots) - tried]
         _sift(queue, 0, len(slots) - tried)
-        prefetch_row(words, starts[slots[queue[0] & PLACE]])
         if bounds[place] > reach(embedding, worst):
             continue
-        distance = row_distance(query, row_at(words, starts[slots[place]]))
+        distance = row_distance(query, words, starts[slots[place]], starts[slots[queue[0] & PLACE]])
         if distance <= worst:
             hits[count], distances[count] = slots[place], distance
             count, latest = count + 1, max(tried, n)

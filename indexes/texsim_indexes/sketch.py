@@ -168,6 +168,7 @@ def _compare(
     point: Point, codes: NDArray[np.int8], steps: Floats, margins: Floats, slots: Integers
 ) -> tuple[Floats, Floats]:
     scores, bounds = np.empty(len(slots), np.float32), np.empty(len(slots), np.float32)
+    residuals = np.empty(len(slots), np.float32)
     coordinates, dimensions = point.coordinates, len(steps)
     residual, error = np.float32(point.residual), np.float32(point.error)
     for i in range(len(slots)):
@@ -180,9 +181,11 @@ def _compare(
         for axis in range(dimensions):
             gap = coordinates[axis] - steps[axis] * np.float32(codes[slot, axis])
             squared += gap * gap
-        gap = margins[slot, 0] - residual
-        bound = max(np.sqrt(squared + gap * gap) - margins[slot, 1] - error, np.float32(0))
-        gap = margins[slot, 0] - RESIDUAL_COSINE * residual
-        scores[i] = min(squared + gap * gap, TWIN_STRETCH * bound * bound)
+        scores[i], residuals[i], bounds[i] = squared, margins[slot, 0], margins[slot, 1]
+    for i in range(len(slots)):  # apart from the loop above, it vectorises
+        gap = residuals[i] - residual
+        bound = max(np.sqrt(scores[i] + gap * gap) - bounds[i] - error, np.float32(0))
+        gap = residuals[i] - RESIDUAL_COSINE * residual
+        scores[i] = min(scores[i] + gap * gap, TWIN_STRETCH * bound * bound)
         bounds[i] = bound
     return scores, bounds
