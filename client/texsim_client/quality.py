@@ -1,7 +1,170 @@
 """Calls on ground truths, evaluations and monitors."""
 
-from texsim_client.connection import Connection
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+
+from texsim_client.connection import Connection, File
+from texsim_client.errors import InvalidArgument
+from texsim_client.inputs import as_list
+from texsim_client.quality_types import (
+    Check,
+    CheckPage,
+    Evaluation,
+    EvaluationPage,
+    Group,
+    Grouping,
+    JudgementFile,
+    Monitor,
+    MonitorPage,
+    Truth,
+    TruthAnalysis,
+    TruthPage,
+    TruthSource,
+    Watch,
+)
+
+MAX_FILE_BYTES = 256 * 2**20
+
+
+def judgement_file(
+    path: File, *, form: str = "", values: str = "", part: str = "", ids: Sequence[str] = ()
+) -> JudgementFile:
+    """A file of judgements or rankings, with whatever it does not show about itself."""
+    with Path(path).open("rb") as file:
+        content = file.read(MAX_FILE_BYTES + 1)
+    if len(content) > MAX_FILE_BYTES:
+        raise InvalidArgument(f"{path} is over the limit of {MAX_FILE_BYTES >> 20} MiB")
+    return JudgementFile(Path(path).name, content, form, values, part, ids)
+
+
+def _loaded(file: File | JudgementFile) -> JudgementFile:
+    return file if isinstance(file, JudgementFile) else judgement_file(file)
 
 
 class QualityCalls(Connection):
-    pass
+    def create_truth(
+        self,
+        name: str,
+        file: File | JudgementFile | None = None,
+        *,
+        labels: Mapping[str, str] | None = None,
+        groupings: Iterable[Iterable[Iterable[str]]] = (),
+        trials: Iterable[Sequence[str]] = (),
+        metadata_key: str = "",
+        folders: bool = False,
+        isomap: int = 0,
+        skip_unknown: bool = False,
+        replace: bool = False,
+    ) -> Truth:
+        """Store human judgements, from one of these sources.
+
+        labels: each texture's class.
+        groupings: for each participant, their groups of ids.
+        trials: (a, b, c, d) where a and b are the more alike pair, or (anchor, nearer, farther).
+        metadata_key, folders: classes from the textures' own metadata, or from their ids.
+        """
+        source = TruthSource(
+            None if file is None else _loaded(file),
+            labels or {},
+            [Grouping([Group(list(ids)) for ids in groups]) for groups in groupings],
+            [Group(list(ids)) for ids in trials],
+            metadata_key,
+            folders,
+        )
+        return self._call(
+            "CreateTruth",
+            Truth,
+            collection=self.collection,
+            name=name,
+            source=source,
+            isomap=isomap,
+            skip_unknown=skip_unknown,
+            replace=replace,
+        )
+
+    def get_truth(self, name: str) -> Truth:
+        return self._call("GetTruth", Truth, collection=self.collection, name=name)
+
+    def list_truths(self) -> Iterator[Truth]:
+        for page in self._pages("ListTruths", TruthPage, collection=self.collection):
+            yield from page.truths
+
+    def delete_truth(self, name: str) -> None:
+        self._send("DeleteTruth", collection=self.collection, name=name)
+
+    def analyse_truth(self, name: str, *, dimensions: int = 0, clusters: int = 0) -> TruthAnalysis:
+        """Isomap's residual variance by dimension, and hierarchical clusters."""
+        return self._call(
+            "AnalyseTruth",
+            TruthAnalysis,
+            collection=self.collection,
+            name=name,
+            dimensions=dimensions,
+            clusters=clusters,
+        )
+
+    def evaluate(
+        self,
+        truth: str,
+        features: str | Sequence[str] = (),
+        *,
+        n: Sequence[int] = (),
+        outside: Sequence[File | JudgementFile] = (),
+        levels: bool = False,
+    ) -> Evaluation:
+        """Score features (by default all), and rankings made `outside`, against a ground truth."""
+        return self._call(
+            "Evaluate",
+            Evaluation,
+            collection=self.collection,
+            truth=truth,
+            features=as_list(features),
+            n=list(n),
+            outside=[_loaded(file) for file in outside],
+            levels=levels,
+        )
+
+    def get_evaluation(self, name: str) -> Evaluation:
+        return self._call("GetEvaluation", Evaluation, collection=self.collection, name=name)
+
+    def list_evaluations(self) -> Iterator[Evaluation]:
+        """Oldest first, without their queries."""
+        for page in self._pages("ListEvaluations", EvaluationPage, collection=self.collection):
+            yield from page.evaluations
+
+    def create_monitor(
+        self,
+        name: str,
+        *,
+        truth: str = "",
+        feature: str = "",
+        minimums: Mapping[str, float] | None = None,
+        max_drop: float | None = None,
+        interval_seconds: float | None = None,
+    ) -> Monitor:
+        """Start watching. The first check runs now, and sets the baseline."""
+        watch = Watch(truth, feature, minimums or {}, max_drop, interval_seconds)
+        return self._call(
+            "CreateMonitor", Monitor, collection=self.collection, name=name, watch=watch
+        )
+
+    def get_monitor(self, name: str) -> Monitor:
+        return self._call("GetMonitor", Monitor, collection=self.collection, name=name)
+
+    def list_monitors(self) -> Iterator[Monitor]:
+        for page in self._pages("ListMonitors", MonitorPage, collection=self.collection):
+            yield from page.monitors
+
+    def delete_monitor(self, name: str) -> None:
+        self._send("DeleteMonitor", collection=self.collection, name=name)
+
+    def run_monitor(self, name: str, *, rebaseline: bool = False) -> Monitor:
+        """Check now. With `rebaseline`, today's scores become the ones to keep to."""
+        return self._call(
+            "RunMonitor", Monitor, collection=self.collection, name=name, rebaseline=rebaseline
+        )
+
+    def list_checks(self, monitor: str) -> Iterator[Check]:
+        """A monitor's history, oldest first."""
+        for page in self._pages("ListChecks", CheckPage, collection=self.collection, name=monitor):
+            yield from page.checks

@@ -6,10 +6,12 @@ from texsim_evaluation.matching import match_ids
 from texsim_evaluation.measures import g_and_m, query_scores
 from texsim_evaluation.measures.trials import pair_of_pairs_agreement, trial_agreement
 from texsim_evaluation.reading import read_judgements
+from texsim_evaluation.scoring import Scorer
 
 __all__ = [
     "JudgementError",
     "Judgements",
+    "Scorer",
     "g_and_m",
     "match_ids",
     "pair_of_pairs_agreement",

@@ -44,6 +44,10 @@ class Judgements:
     def __len__(self) -> int:
         return len(self.ids)
 
+    @property
+    def has_trials(self) -> bool:
+        return self.form in ("pair-of-pairs", "triplets")
+
     @classmethod
     def from_matrix(
         cls, ids: Iterable[str], matrix: ArrayLike, values: Values = "similarity"
@@ -130,7 +134,7 @@ class Judgements:
         ids = tuple(ids)
         position = {name: index for index, name in enumerate(self.ids)}
         kept = np.array([position[name] for name in ids], np.intp)
-        if not len(self.trials):
+        if not self.has_trials:
             return replace(self, ids=ids, similarity=self.similarity[np.ix_(kept, kept)])
         moved = np.full(len(self), -1, np.int32)
         moved[kept] = np.arange(len(kept))
@@ -139,17 +143,17 @@ class Judgements:
         # Estimated afresh, so that nothing said about the other textures leaks into a fold.
         return replace(self, ids=ids, similarity=_pair_strengths(trials, len(ids)), trials=trials)
 
-    def matched_to(self, available: Collection[str]) -> "Judgements":
+    def matched_to(self, available: Collection[str], skip_unknown: bool = False) -> "Judgements":
         """These judgements under a collection's own ids, sorted by id."""
-        if self.numbered:
-            found = find_ids(["0", *self.ids], available)
-            if "0" in found or not found:
-                raise JudgementError(
-                    "the matrix has no ids and the textures are not numbered from 1, so its rows "
-                    "cannot be matched; add a header row, or give the ids in row order (--ids)"
-                )
-        ids = tuple(match_ids(self.ids, available))
-        return replace(self, ids=ids, numbered=False).subset(sorted(ids))
+        found = find_ids(self.ids, available)
+        if self.numbered and (not found or find_ids(["0"], available)):
+            raise JudgementError(
+                "the matrix has no ids and the textures are not numbered from 1, so its rows "
+                "cannot be matched; add a header row, or give the ids in row order (--ids)"
+            )
+        known = self.subset(found) if skip_unknown and found else self
+        ids = tuple(match_ids(known.ids, available))
+        return replace(known, ids=ids, numbered=False).subset(sorted(ids))
 
     def to_bytes(self) -> bytes:
         buffer = io.BytesIO()

@@ -56,6 +56,10 @@ class People:
         listed = candidates - np.where(last_tie > 1, last_tie, 0)
         return cls(rows, _unsorted(ahead, order), _unsorted(tied, order), candidates, listed)
 
+    @property
+    def has_preference(self) -> Mask:
+        return (self.listed[:, 0] > 0) & (self.candidates[:, 0] > 1)
+
 
 @dataclass(frozen=True, eq=False)
 class Rankings:
@@ -93,9 +97,7 @@ class Rankings:
     @cached_property
     def scorable(self) -> Mask:
         """The queries for which both sides prefer something to something else."""
-        people = self.people
-        scorable: Mask = ((people.listed > 0) & (people.candidates > 1))[:, 0]
-        return scorable & self.retrieved[:, 0]
+        return self.people.has_preference & self.retrieved[:, 0]
 
     @cached_property
     def complete(self) -> Mask:

@@ -1,3 +1,130 @@
+"""texsim evaluate and texsim history"""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from texsim_cli import output
+from texsim_cli.commands import truths
+from texsim_cli.target import Target, with_target
+
+if TYPE_CHECKING:
+    from texsim_client.quality_types import Evaluation
+
 app = typer.Typer()
+app.add_typer(truths.group, name="truth")
+
+DEPTHS = (10, 20, 40, 60)
+
+
+def minimums_in(settings: Sequence[str] | None) -> dict[str, float]:
+    """`g@10=0.3` as {"g@10": 0.3}."""
+    minimums = {}
+    for setting in settings or ():
+        measure, _, text = setting.lower().partition("=")
+        try:
+            least = float(text)
+        except ValueError:
+            least = math.nan
+        if not math.isfinite(least):
+            raise typer.BadParameter(f"write a minimum as in g@10=0.3, not {setting!r}")
+        minimums[measure.strip()] = least
+    return minimums
+
+
+@app.command()
+@with_target
+def evaluate(
+    target: Target,
+    truth: Annotated[str, typer.Option(metavar="NAME", help="The ground truth.")],
+    feature: Annotated[
+        list[str] | None, typer.Option(metavar="F", help="Repeatable. [default: all]")
+    ] = None,
+    n: Annotated[
+        list[int] | None,
+        typer.Option("-n", metavar="N", help="List length. Repeatable. [default: 10 20 40 60]"),
+    ] = None,
+    outside: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="Ranked lists or a matrix made elsewhere. Repeatable."),
+    ] = None,
+    form: truths.Form = "",
+    values: truths.Values = "",
+    ids: truths.Ids = None,
+    levels: Annotated[bool, typer.Option("--levels", help="Score each pyramid level too.")] = False,
+    report: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="Write .html, .csv or .json. Repeatable."),
+    ] = None,
+    fail_under: Annotated[
+        list[str] | None,
+        typer.Option(metavar="MEASURE=X", help="Exit 1 under this, as in g@10=0.3. Repeatable."),
+    ] = None,
+) -> None:
+    """Score features against a ground truth. --form, --values and --ids describe --outside."""
+    from texsim_cli import reports
+    from texsim_cli.reports.summary import print_summary, summary
+    from texsim_client.quality import judgement_file
+
+    minimums = minimums_in(fail_under)
+    depths = [int(depth) for name in minimums if (depth := name.partition("@")[2]).isdecimal()]
+    paths = [reports.checked(path) for path in report or ()]
+    files = [
+        judgement_file(path, form=form, values=values, ids=truths.ids_in(ids))
+        for path in outside or ()
+    ]
+    with target.connect() as client, output.progress_bar() as show:
+        show("evaluating", 0, 0)
+        evaluation = client.evaluate(
+            truth,
+            feature or (),
+            n=list(dict.fromkeys([*(n or DEPTHS), *depths])),
+            outside=files,
+            levels=levels or any(path.suffix.lower() == ".html" for path in paths),
+        )
+        for path in paths:
+            show(f"writing {path}", 0, 0)
+            reports.write(path, evaluation, client)
+    if target.json:
+        output.print_json(summary(evaluation))
+    else:
+        print_summary(evaluation)
+    if shortfalls := list(_shortfalls(evaluation, minimums)):
+        output.complain("\n".join(shortfalls))
+        raise SystemExit(1)
+
+
+def _shortfalls(evaluation: "Evaluation", minimums: Mapping[str, float]) -> Iterator[str]:
+    for result in evaluation.results:
+        for measure, least in minimums.items():
+            if measure not in result.scores:
+                has = ", ".join(result.scores)
+                yield f"error: {result.feature} has no measure {measure!r}; it has: {has}"
+            elif (value := result.scores[measure].value) < least:
+                yield f"error: {result.feature}: {measure} is {value:.4f}, under {least:g}"
+
+
+@app.command()
+@with_target
+def history(target: Target) -> None:
+    """List past evaluations, oldest first."""
+    with target.connect() as client:
+        evaluations = list(client.list_evaluations())
+    if target.json:
+        output.print_json({"evaluations": evaluations})
+        return
+    rows = (
+        (
+            f"{evaluation.created:%Y-%m-%d %H:%M:%S}",
+            evaluation.truth,
+            result.feature + " (cross-validated)" * result.cross_validated,
+            evaluation.measure,
+            f"{result.scores[evaluation.measure].value:.3f}",
+        )
+        for evaluation in evaluations
+        for result in evaluation.results
+    )
+    output.print_table(["time (UTC)", "truth", "feature", "measure", ">score"], rows)

@@ -45,7 +45,7 @@ def by_texture(agreement: Floats, trials: Integers, count: int) -> Floats:
     """The mean agreement of the trials that each texture appears in."""
     decided = ~np.isnan(agreement)
     textures = trials[decided].ravel()
-    agreed = np.bincount(textures, agreement[decided].repeat(4), count)
+    agreed = np.bincount(textures, agreement[decided].repeat(trials.shape[1]), count)
     with np.errstate(invalid="ignore"):
         return agreed / np.bincount(textures, minlength=count)
 

@@ -1,11 +1,127 @@
 """The Quality service."""
 
+from collections.abc import Sequence
+
+from texsim_client.quality_types import (
+    CheckPage,
+    Evaluation,
+    EvaluationPage,
+    JudgementFile,
+    Monitor,
+    MonitorPage,
+    Truth,
+    TruthAnalysis,
+    TruthPage,
+    TruthSource,
+    Watch,
+)
+from texsim_server import limits
+from texsim_server.collections.collection import Collection
+from texsim_server.quality import evaluations, monitors, truths
+from texsim_server.quality.gauges import StoreGauges
+from texsim_server.quality.scheduler import Scheduler
+from texsim_server.quality.webhook import Webhook
 from texsim_server.service import Service
 
 
 class QualityApi:
     def __init__(self, service: Service) -> None:
-        self._service = service
+        self._collections = service.collections
+        self._webhook = Webhook(service.settings.webhook, service.replica)
+        self._scheduler = Scheduler(service, self._webhook)
+        service.metrics.registry.register(StoreGauges(service))
 
     def close(self) -> None:
-        pass
+        self._scheduler.close()
+
+    def create_truth(
+        self,
+        collection: str,
+        name: str,
+        source: TruthSource,
+        isomap: int,
+        skip_unknown: bool,
+        replace: bool,
+    ) -> Truth:
+        found = self._collections.get(collection)
+        return truths.create_truth(found, name, source, isomap, skip_unknown, replace)
+
+    def get_truth(self, collection: str, name: str) -> Truth:
+        return truths.truths_of(self._collections.get(collection)).get(name).truth
+
+    def list_truths(self, collection: str, page_size: int, page_token: str) -> TruthPage:
+        records = truths.truths_of(self._collections.get(collection))
+        found, token = limits.page(
+            lambda count: [stored.truth for stored in records.all(page_token, count)],
+            page_size,
+            lambda truth: truth.name,
+        )
+        return TruthPage(found, token)
+
+    def delete_truth(self, collection: str, name: str) -> None:
+        truths.delete_truth(self._collections.get(collection), name)
+
+    def analyse_truth(
+        self, collection: str, name: str, dimensions: int, clusters: int
+    ) -> TruthAnalysis:
+        return truths.analyse_truth(self._collections.get(collection), name, dimensions, clusters)
+
+    def evaluate(
+        self,
+        collection: str,
+        truth: str,
+        features: Sequence[str],
+        n: Sequence[int],
+        outside: Sequence[JudgementFile],
+        levels: bool,
+    ) -> Evaluation:
+        found = self._collections.get(collection)
+        return evaluations.evaluate(found, truth, features, n, outside, levels)
+
+    def get_evaluation(self, collection: str, name: str) -> Evaluation:
+        return evaluations.evaluations_of(self._collections.get(collection)).get(name)
+
+    def list_evaluations(self, collection: str, page_size: int, page_token: str) -> EvaluationPage:
+        records = evaluations.summaries_of(self._collections.get(collection))
+        found, token = limits.page(
+            lambda count: records.all(page_token, count), page_size, lambda summary: summary.name
+        )
+        return EvaluationPage(found, token)
+
+    def create_monitor(self, collection: str, name: str, watch: Watch) -> Monitor:
+        found = self._collections.get(collection)
+        monitors.create_monitor(found, name, watch)
+        return self._after_check(found, name)
+
+    def get_monitor(self, collection: str, name: str) -> Monitor:
+        return monitors.monitors_of(self._collections.get(collection)).get(name).describe()
+
+    def list_monitors(self, collection: str, page_size: int, page_token: str) -> MonitorPage:
+        records = monitors.monitors_of(self._collections.get(collection))
+        found, token = limits.page(
+            lambda count: [stored.describe() for stored in records.all(page_token, count)],
+            page_size,
+            lambda monitor: monitor.name,
+        )
+        return MonitorPage(found, token)
+
+    def delete_monitor(self, collection: str, name: str) -> None:
+        monitors.delete_monitor(self._collections.get(collection), name)
+
+    def run_monitor(self, collection: str, name: str, rebaseline: bool) -> Monitor:
+        found = self._collections.get(collection)
+        monitors.run_monitor(found, name, rebaseline)
+        return self._after_check(found, name)
+
+    def list_checks(self, collection: str, name: str, page_size: int, page_token: str) -> CheckPage:
+        self.get_monitor(collection, name)
+        records = monitors.history_of(self._collections.get(collection), name)
+        found, token = limits.page(
+            lambda count: records.all(page_token, count), page_size, lambda check: check.name
+        )
+        return CheckPage(found, token)
+
+    def _after_check(self, collection: Collection, name: str) -> Monitor:
+        # A command's own server may stop before the scheduler would send the alert.
+        self._webhook.deliver(collection, name)
+        return monitors.monitors_of(collection).get(name).describe()

@@ -1,0 +1,154 @@
+"""texsim truth ..."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from texsim_cli import output
+from texsim_cli.target import Target, with_target
+
+if TYPE_CHECKING:
+    from texsim_client.quality_types import Truth
+
+group = typer.Typer(help="Add and inspect human judgements.", no_args_is_help=True)
+
+Form = Annotated[
+    str,
+    typer.Option(
+        "--form",
+        metavar="FORM",
+        help="matrix, pairs, groupings, rankings, pair-of-pairs, triplets or classes. "
+        "[default: what the headings show]",
+        show_default=False,
+    ),
+]
+Values = Annotated[
+    str,
+    typer.Option(metavar="KIND", help="similarity or distance, if the file does not show which."),
+]
+Ids = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="For a matrix without ids: one a line, in row order."),
+]
+Dimensions = Annotated[int, typer.Option(min=1, metavar="N", help="Isomap's dimensions.")]
+
+
+def ids_in(file: Path | None) -> list[str]:
+    lines = file.read_text(encoding="utf-8-sig").splitlines() if file else []
+    return [line.strip() for line in lines if line.strip()]
+
+
+@group.command()
+@with_target
+def add(
+    target: Target,
+    name: str,
+    file: Annotated[Path | None, typer.Argument(help="CSV, TSV, xlsx, npy, npz or mat.")] = None,
+    folders: Annotated[
+        bool, typer.Option("--folders", help="No file: each texture's class is its folder.")
+    ] = False,
+    metadata: Annotated[
+        str, typer.Option(metavar="KEY", help="No file: each texture's class is this metadata.")
+    ] = "",
+    form: Form = "",
+    values: Values = "",
+    part: Annotated[str, typer.Option(metavar="NAME", help="The sheet or variable.")] = "",
+    ids: Ids = None,
+    isomap: Annotated[
+        bool, typer.Option("--isomap", help="Complete a sparse matrix by Isomap.")
+    ] = False,
+    dimensions: Dimensions = 8,
+    skip_unknown: Annotated[
+        bool, typer.Option("--skip-unknown", help="Leave out ids that no texture has.")
+    ] = False,
+    replace: Annotated[bool, typer.Option("--replace", help="Overwrite NAME.")] = False,
+) -> None:
+    """Store judgements on the collection's textures as the ground truth NAME."""
+    from texsim_client.quality import judgement_file
+
+    if bool(file) + folders + bool(metadata) != 1:
+        raise typer.BadParameter("give one of FILE, --folders and --metadata")
+    read = file and judgement_file(file, form=form, values=values, part=part, ids=ids_in(ids))
+    with target.connect() as client:
+        truth = client.create_truth(
+            name,
+            read,
+            metadata_key=metadata,
+            folders=folders,
+            isomap=dimensions if isomap else 0,
+            skip_unknown=skip_unknown,
+            replace=replace,
+        )
+    if truth.skipped_count:
+        output.complain(f"left out {output.counted(truth.skipped_count, 'unknown id')}")
+    if target.json:
+        output.print_json(truth)
+    else:
+        _print_table([truth])
+
+
+@group.command("list")
+@with_target
+def list_truths(target: Target) -> None:
+    """List the ground truths."""
+    with target.connect() as client:
+        truths = list(client.list_truths())
+    if target.json:
+        output.print_json({"truths": truths})
+    else:
+        _print_table(truths)
+
+
+@group.command()
+@with_target
+def show(
+    target: Target,
+    name: str,
+    dimensions: Dimensions = 8,
+    clusters: Annotated[int, typer.Option(min=1, metavar="N", help="At most this many.")] = 14,
+) -> None:
+    """Show a ground truth's residual variance by Isomap dimension, and its clusters."""
+    with target.connect() as client:
+        truth = client.get_truth(name)
+        analysis = client.analyse_truth(name, dimensions=dimensions, clusters=clusters)
+    members = [cluster.ids for cluster in analysis.clusters]
+    if target.json:
+        output.print_json({**vars(truth), **vars(analysis), "clusters": members})
+        return
+    _print_table([truth])
+    output.say()
+    variances = enumerate(analysis.residual_variances, 1)
+    output.print_table(
+        [">dimensions", ">residual variance"], [(d, f"{v:.3f}") for d, v in variances]
+    )
+    output.say(f"correlation of Isomap with the non-zero judgements: {analysis.correlation:.3f}\n")
+    rows = [(len(ids), " ".join(ids[:10]) + " ..." * (len(ids) > 10)) for ids in members]
+    output.print_table([">cluster size", "textures"], rows)
+
+
+@group.command()
+@with_target
+def delete(target: Target, name: str) -> None:
+    """Delete a ground truth. Its evaluations stay in the history."""
+    with target.connect() as client:
+        client.delete_truth(name)
+    if target.json:
+        output.print_json({"deleted": name})
+    else:
+        output.say(f"deleted {name}")
+
+
+def _print_table(truths: Sequence["Truth"]) -> None:
+    rows = (
+        (
+            truth.name,
+            f"{truth.isomap}-D Isomap" if truth.isomap else truth.form,
+            f"{truth.texture_count:,}",
+            f"{truth.judged_share:.1%}",
+            f"{truth.trial_count:,}",
+        )
+        for truth in truths
+    )
+    output.print_table(["truth", "form", ">textures", ">pairs judged", ">trials"], rows)

@@ -1,0 +1,37 @@
+"""Every figure of an evaluation, one a row."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+
+from texsim_client.quality_types import Evaluation, Result
+
+_HEADER = ["truth", "feature", "level", "measure", "basis", "value", "low", "high", "chance"]
+# What a spreadsheet would run as a formula, or turn into a number or a date.
+_NOT_TEXT = re.compile(r"\s|[=+\-@.\d]")
+
+
+def spreadsheet(evaluation: Evaluation) -> str:
+    text = io.StringIO()
+    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
+    writer.writerow(_HEADER)
+    for result in evaluation.results:
+        names = [_as_text(evaluation.truth), _as_text(result.feature)]
+        writer.writerows([*names, *figures] for figures in _figures(result))
+    return text.getvalue()
+
+
+def _figures(result: Result) -> Iterator[list[object]]:
+    basis = "cross-validated" if result.cross_validated else "measured"
+    for measure, score in result.scores.items():
+        yield ["all", measure, basis, score.value, score.low, score.high, score.chance]
+    for measure, value in result.fitted.items():
+        yield ["all", measure, "fitted", value, "", "", ""]
+    for level in result.levels:
+        for measure, value in level.scores.items():
+            yield [level.level, measure, basis, value, "", "", ""]
+
+
+def _as_text(cell: str) -> str:
+    return f"'{cell}" if _NOT_TEXT.match(cell) else cell

@@ -1,0 +1,158 @@
+"""Ground truths, evaluations and monitors. quality.proto documents each field."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+
+
+@dataclass(frozen=True)
+class JudgementFile:
+    name: str
+    content: bytes = field(repr=False)
+    form: str = ""
+    values: str = ""
+    part: str = ""
+    ids: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Group:
+    ids: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Grouping:
+    groups: Sequence[Group]
+
+
+@dataclass(frozen=True)
+class TruthSource:
+    """Exactly one of these is set."""
+
+    file: JudgementFile | None = None
+    labels: Mapping[str, str] = field(default_factory=dict)
+    groupings: Sequence[Grouping] = ()
+    trials: Sequence[Group] = ()
+    metadata_key: str = ""
+    folders: bool = False
+
+
+@dataclass(frozen=True)
+class Truth:
+    name: str
+    form: str
+    texture_count: int
+    trial_count: int
+    judged_share: float
+    isomap: int
+    skipped_count: int
+    created: datetime
+
+
+@dataclass(frozen=True)
+class TruthPage:
+    truths: Sequence[Truth]
+    next_page_token: str
+
+
+@dataclass(frozen=True)
+class TruthAnalysis:
+    residual_variances: Sequence[float]
+    correlation: float
+    clusters: Sequence[Group]
+
+
+@dataclass(frozen=True)
+class Score:
+    value: float
+    low: float
+    high: float
+    chance: float
+
+
+@dataclass(frozen=True)
+class LevelResult:
+    level: int
+    scores: Mapping[str, float]
+
+
+@dataclass(frozen=True)
+class QueryResult:
+    id: str
+    score: float
+    people: Sequence[str]
+    machine: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Result:
+    feature: str
+    g: Mapping[int, float]
+    m: Mapping[int, float]
+    scores: Mapping[str, Score]
+    rank: int
+    p_value: float | None
+    cross_validated: bool
+    fitted: Mapping[str, float]
+    levels: Sequence[LevelResult]
+    queries: Sequence[QueryResult]
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    name: str
+    truth: str
+    created: datetime
+    measure: str
+    texture_count: int
+    results: Sequence[Result]
+    notes: Sequence[str]
+
+
+@dataclass(frozen=True)
+class EvaluationPage:
+    evaluations: Sequence[Evaluation]
+    next_page_token: str
+
+
+@dataclass(frozen=True)
+class Watch:
+    """What a monitor watches. None is the server's default."""
+
+    truth: str = ""
+    feature: str = ""
+    minimums: Mapping[str, float] = field(default_factory=dict)
+    max_drop: float | None = None
+    interval_seconds: float | None = None
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    time: datetime
+    feature: str
+    readings: Mapping[str, float]
+    problems: Sequence[str]
+    alert: str = ""
+
+
+@dataclass(frozen=True)
+class Monitor:
+    name: str
+    watch: Watch
+    baseline: Mapping[str, float] = field(default_factory=dict)
+    firing: bool = False
+    last_check: Check | None = None
+    undelivered_alerts: int = 0
+
+
+@dataclass(frozen=True)
+class MonitorPage:
+    monitors: Sequence[Monitor]
+    next_page_token: str
+
+
+@dataclass(frozen=True)
+class CheckPage:
+    checks: Sequence[Check]
+    next_page_token: str

@@ -1,0 +1,100 @@
+"""Runs monitors on their schedule and after changes, and retries their alerts."""
+
+import logging
+import threading
+import time
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from texsim_client.errors import Cancelled, NotFound
+from texsim_server.cancellation import checkpoint, wanted
+from texsim_server.collections.collection import Collection
+from texsim_server.quality.monitors import StoredMonitor, fingerprint, monitors_of, run_monitor
+from texsim_server.quality.webhook import Webhook
+from texsim_server.service import Service
+
+POLL_SECONDS = 1.0
+LONGEST_WAIT_SECONDS = 60  # for changes to pause
+LEASE_SECONDS = 60
+REST = 5  # after a check, changes wait this many times as long as it took
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Pace:
+    """When changes earn a check: once they pause for a poll, or have gone on for long."""
+
+    seen: str = ""
+    changing_since: float | None = None
+    rest_until: float = 0
+
+    def is_ready(self, current: str) -> bool:
+        now = time.monotonic()
+        has_paused, self.seen = current == self.seen, current
+        self.changing_since = self.changing_since or now
+        is_overdue = now - self.changing_since > LONGEST_WAIT_SECONDS
+        return (has_paused or is_overdue) and now >= self.rest_until
+
+
+class Scheduler:
+    def __init__(self, service: Service, webhook: Webhook) -> None:
+        self._service = service
+        self._webhook = webhook
+        self._paces: dict[tuple[str, str], Pace] = {}
+        self._stopping = threading.Event()
+        self._thread = threading.Thread(target=self._run, name="monitors", daemon=True)
+        self._thread.start()
+
+    def close(self) -> None:
+        self._stopping.set()
+        self._thread.join()
+
+    def _run(self) -> None:
+        wanted.set(lambda: not self._stopping.is_set())
+        while not self._stopping.wait(POLL_SECONDS):
+            try:
+                for name in self._service.collections.configs.names():
+                    self._visit(name)
+            except Cancelled:
+                continue
+            except Exception:
+                log.exception("cannot run monitors")
+                self._stopping.wait(10 * POLL_SECONDS)
+
+    def _visit(self, name: str) -> None:
+        try:
+            collection = self._service.collections.get(name)
+            for stored in monitors_of(collection).all():
+                checkpoint()
+                if self._is_due(collection, stored):
+                    self._check(collection, stored)
+                self._webhook.deliver(collection, stored.monitor.name)
+        except NotFound:
+            return  # the collection or the monitor has just been deleted
+
+    def _is_due(self, collection: Collection, stored: StoredMonitor) -> bool:
+        watch, last = stored.monitor.watch, stored.monitor.last_check
+        age = (datetime.now(UTC) - last.time).total_seconds() if last else float("inf")
+        if age >= (watch.interval_seconds or 0):
+            return True
+        pace = self._paces.setdefault((collection.scope, stored.monitor.name), Pace())
+        current = fingerprint(collection, watch)
+        if current == stored.checked:
+            pace.changing_since = None
+            return False
+        return pace.is_ready(current)
+
+    def _check(self, collection: Collection, stored: StoredMonitor) -> None:
+        name, replica = stored.monitor.name, self._service.replica
+        lease = f"monitor:{collection.scope}:{name}"
+        if not collection.store.lease(lease, replica, LEASE_SECONDS):
+            return
+        try:
+            start = time.monotonic()
+            if monitors_of(collection).get(name) == stored:  # or another replica has just run it
+                run_monitor(collection, name)
+            end = time.monotonic()
+            self._paces[collection.scope, name] = Pace(rest_until=end + REST * (end - start))
+        finally:
+            collection.store.lease(lease, replica, 0)
