@@ -1,7 +1,149 @@
-"""Calls that copy a whole deployment out and in."""
+"""Calls that copy whole collections out and in."""
 
-from texsim_client.connection import Connection
+import os
+import tempfile
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+
+import grpc
+
+from texsim_client.connection import Connection, File, Retries, read, request
+from texsim_client.errors import AlreadyExists
+from texsim_client.inputs import as_list
+
+SIGNATURE = b"texsim backup\n"
+CHUNK_BYTES = 2**20 - 2**10  # with its other fields, a message counts as small
+
+OnProgress = Callable[[int, int], object]
+
+
+@dataclass(frozen=True)
+class BackupChunk:
+    content: bytes
+    textures: Mapping[str, int]
+    total: int
+
+
+@dataclass(frozen=True)
+class RestoreRequest:
+    content: bytes
+    collections: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Contents:
+    textures: Mapping[str, int]
 
 
 class BackupCalls(Connection):
-    pass
+    def backup(
+        self,
+        file: File,
+        collections: str | Sequence[str] = (),
+        on_progress: OnProgress = lambda done, total: None,
+    ) -> Mapping[str, int]:
+        """Save every collection, or those named. Gives the number of textures in each.
+
+        An older backup at `file` is replaced once the new one is whole and on disk. Progress
+        counts textures.
+        """
+        path = Path(file).resolve()
+        if path.exists() and not _is_replaceable(path):
+            raise AlreadyExists(f"{path} exists and is not a texsim backup: name another file")
+        with tempfile.TemporaryDirectory(".partial", f"{path.name[:50]}.", path.parent) as folder:
+            partial = Path(folder, "backup")
+            partial.touch(0o600)
+            retries = Retries(self, safe=True)
+            while True:
+                try:
+                    textures = self._download(partial, as_list(collections), on_progress)
+                    break
+                except grpc.RpcError as error:
+                    retries.wait_or_raise(error)
+            partial.replace(path)
+        _sync_folder(path.parent)
+        return textures
+
+    def _download(
+        self, path: Path, collections: Sequence[str], on_progress: OnProgress
+    ) -> dict[str, int]:
+        textures: Counter[str] = Counter()
+        responses = self._start("Backup", request("Backup", collections=collections))
+        try:
+            with path.open("wb") as file:
+                for response in responses:
+                    chunk = read(BackupChunk, response)
+                    file.write(chunk.content)
+                    textures.update(chunk.textures)
+                    on_progress(textures.total(), chunk.total)
+                file.flush()
+                os.fsync(file.fileno())
+        finally:
+            responses.cancel()
+        return dict(textures)
+
+    def restore(
+        self,
+        file: File,
+        collections: str | Sequence[str] = (),
+        on_progress: OnProgress = lambda done, total: None,
+    ) -> Mapping[str, int]:
+        """Add a backup's collections, or those named. Gives the number of textures in each.
+
+        Nothing changes if one of them exists already, or the file is damaged. Progress counts
+        bytes.
+        """
+        retries = Retries(self, safe=False)
+        while True:
+            with Path(file).open("rb") as source:
+                upload = _Upload(source, as_list(collections), on_progress)
+                try:
+                    return read(Contents, self._start("Restore", iter(upload))).textures
+                except grpc.RpcError as error:
+                    if upload.error:
+                        raise upload.error from None
+                    retries.wait_or_raise(error)
+
+
+class _Upload:
+    """gRPC reads requests on a thread of its own, and would swallow an error raised there."""
+
+    def __init__(
+        self, source: IO[bytes], collections: Sequence[str], on_progress: OnProgress
+    ) -> None:
+        self._first = request("Restore", collections=collections)
+        self._source = source
+        self._size = os.fstat(source.fileno()).st_size
+        self._on_progress = on_progress
+        self.error: Exception | None = None
+
+    def __iter__(self) -> Iterator[Any]:
+        yield self._first
+        sent = 0
+        try:
+            while content := self._source.read(CHUNK_BYTES):
+                self._on_progress(sent, self._size)
+                yield request("Restore", content=content)
+                sent += len(content)
+        except Exception as error:
+            self.error = error
+
+
+def _is_replaceable(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(len(SIGNATURE)) in (SIGNATURE, b"")
+
+
+def _sync_folder(folder: Path) -> None:
+    """A rename is durable only once its folder is. Windows cannot open a folder."""
+    if os.name == "posix":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

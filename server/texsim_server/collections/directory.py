@@ -1,12 +1,14 @@
 """The collections of a store: finding, creating and deleting them."""
 
+import logging
 import secrets
 import shutil
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
-from texsim_client.errors import InvalidArgument
+from texsim_client.errors import InvalidArgument, TexsimError, Unavailable
 from texsim_features.picture import MAX_SIZE, MIN_SIZE
 from texsim_server import limits
 from texsim_server.collections.collection import Collection
@@ -15,6 +17,16 @@ from texsim_server.collections.space import Site
 from texsim_server.executors import Executor
 from texsim_server.stores.protocol import SERVER, Store
 from texsim_server.stores.records import Records
+
+ABANDONED = "abandoned"  # the kind of record that marks a scope to be removed, unless it is listed
+DRAFT_SECONDS = 3600
+
+log = logging.getLogger(__name__)
+
+
+def check_size(size: int) -> None:
+    if not MIN_SIZE <= size <= MAX_SIZE:
+        raise InvalidArgument(f"the size must be {MIN_SIZE} to {MAX_SIZE}, not {size}")
 
 
 class Directory:
@@ -38,23 +50,25 @@ class Directory:
                 self._forget(name)
             config = config or self.configs.get(name)
             if name not in self._open:
-                cache = self._cache / config.scope
-                site = Site(self._store, self._executor, config.scope, config.size, cache)
-                self._open[name] = Collection(config, site, self._cores)
+                self._open[name] = self.unlisted(config)
             self._open[name].adopt(config)
             return self._open[name]
 
+    def unlisted(self, config: Config) -> Collection:
+        cache = self._cache / config.scope
+        site = Site(self._store, self._executor, config.scope, config.size, cache)
+        return Collection(config, site, self._cores)
+
     def create(self, name: str, size: int, features: Sequence[FeatureEntry]) -> Collection:
         limits.check_name(name, "collection")
-        if not MIN_SIZE <= size <= MAX_SIZE:
-            raise InvalidArgument(f"the size must be {MIN_SIZE} to {MAX_SIZE}, not {size}")
+        check_size(size)
         self.configs.create(name, Config(name, secrets.token_hex(6), size, tuple(features)))
         return self.get(name)
 
     def delete(self, name: str) -> None:
         scope = self.get(name).scope
         # If this is interrupted, or an ingest is still writing, `tidy` finishes the job.
-        self._store.put_record(SERVER, "abandoned", scope, b"")
+        self._store.put_record(SERVER, ABANDONED, scope, b"")
         self.configs.delete(name)
         with self._opening:
             if name in self._open and self._open[name].scope == scope:
@@ -66,14 +80,48 @@ class Directory:
         collection.close()
         shutil.rmtree(collection.site.cache, ignore_errors=True)
 
-    def tidy(self) -> None:
-        """Remove what deleted collections left behind. Call it before serving."""
-        abandoned = self._store.record_names(SERVER, "abandoned")
-        live = {config.scope for config in self.configs.all()}
-        for scope in abandoned:
-            if scope not in live:
+    @contextmanager
+    def draft(self) -> Iterator[str]:
+        """A scope to fill out of sight. It is removed on leaving, unless `list_draft` has run."""
+        scope = secrets.token_hex(6)
+        self._hold(scope, scope)
+        self._store.put_record(SERVER, ABANDONED, scope, b"")
+        try:
+            yield scope
+        except Unavailable:
+            raise  # the store may yet list it, so only `tidy` can tell
+        except BaseException:
+            self._settle(scope)
+            raise
+        self._settle(scope)
+
+    def keep_draft(self, scope: str) -> None:
+        """Tell replicas that start meanwhile to leave it alone."""
+        if not self._hold(scope, scope) or self._store.record(SERVER, ABANDONED, scope) is None:
+            raise Unavailable("the restore stalled, and another replica cleared it: start again")
+
+    def list_draft(self, config: Config) -> None:
+        self.keep_draft(config.scope)
+        self.configs.create(config.name, config)
+
+    def _hold(self, scope: str, holder: str) -> bool:
+        return self._store.lease(f"drafts/{scope}", holder, DRAFT_SECONDS)
+
+    def _settle(self, scope: str) -> None:
+        try:
+            if all(config.scope != scope for config in self.configs.all()):
                 self._store.drop_scope(scope)
-            self._store.delete_record(SERVER, "abandoned", scope)
+            self._store.delete_record(SERVER, ABANDONED, scope)
+            self._store.lease(f"drafts/{scope}", scope, 0)
+        except TexsimError as error:
+            log.warning("the next start will remove what a collection left: %s", error)
+
+    def tidy(self) -> None:
+        """Remove what deletions and restores left behind. Call it before serving."""
+        for scope in self._store.record_names(SERVER, ABANDONED):
+            if self._hold(scope, "tidy"):
+                self._settle(scope)
+        live = {config.scope for config in self.configs.all()}
         for folder in self._cache.glob("*"):
             if folder.name not in live:
                 shutil.rmtree(folder, ignore_errors=True)

@@ -1,0 +1,1 @@
+"""Whole collections as one file, written and read through any store."""

@@ -1,0 +1,175 @@
+"""The parts of a backup -> collections, which stay drafts until the whole file is checked."""
+
+import hashlib
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field, replace
+
+from pydantic import TypeAdapter, ValidationError
+
+from texsim_client.errors import (
+    AlreadyExists,
+    FailedPrecondition,
+    InvalidArgument,
+    NotFound,
+    TexsimError,
+)
+from texsim_client.inputs import as_vector
+from texsim_client.types import State, SuppliedFeature
+from texsim_features import FeatureError, SparseVector
+from texsim_server import limits
+from texsim_server.backups.file import END, FORMAT_VERSION, Part, Texture, damaged
+from texsim_server.cancellation import checkpoint
+from texsim_server.collections.collection import Collection
+from texsim_server.collections.config import Config, FeatureEntry, supplied_entry
+from texsim_server.collections.directory import check_size
+from texsim_server.collections.space import Space
+from texsim_server.operations import Job
+from texsim_server.service import Service
+from texsim_server.stores.protocol import CONTENT_BITS, Row, Store, Write, id_hash
+from texsim_server.vectors import unpack
+
+STEP = 128
+_IDENTITY = re.compile(r"[0-9a-f]{16}")  # it names the folder of an index
+
+
+@dataclass
+class _Draft:
+    scope: str
+    config: Config | None = None
+    jobs: list[Job] = field(default_factory=list)
+
+
+def restore(service: Service, parts: Iterator[Part], only: Sequence[str]) -> dict[str, int]:
+    """Gives the number of textures in each restored collection."""
+    directory = service.collections
+    names = _chosen(next(parts, END), only)
+    if taken := [name for name in names if directory.configs.find(name)]:
+        raise AlreadyExists(
+            f"a restore never overwrites, and this server already has: {', '.join(taken)}. "
+            "Delete those, or restore the others one by one"
+        )
+    with ExitStack() as stack:
+        drafts = {name: _Draft(stack.enter_context(directory.draft())) for name in names}
+        for part in parts:
+            checkpoint()
+            if draft := drafts.get(part.collection):
+                directory.keep_draft(draft.scope)
+                _write(service.store, draft, part)
+        configs = [draft.config for draft in drafts.values() if draft.config]
+        for config in configs:
+            _check_contents(directory.unlisted(config))
+        checkpoint()
+        for config in configs:
+            directory.list_draft(config)
+            for job in drafts[config.name].jobs:
+                with suppress(AlreadyExists):
+                    service.operations.jobs.create(job.operation.name, job)
+    for config in configs:
+        directory.get(config.name).publish()
+    return {config.name: service.store.count(config.scope) for config in configs}
+
+
+def _chosen(first: Part, only: Sequence[str]) -> list[str]:
+    if first.format > FORMAT_VERSION:
+        raise FailedPrecondition(
+            f"the backup has format {first.format}, from a newer texsim; this one reads format "
+            f"{FORMAT_VERSION}: upgrade texsim"
+        )
+    if first.format < 1:
+        raise damaged("it names no format")
+    for name in first.collections:
+        limits.check_name(name, "collection")
+    for name in set(only) - set(first.collections):
+        has = ", ".join(first.collections)
+        raise NotFound(f"the backup has no collection {name!r}, only: {has}")
+    return sorted(set(only or first.collections))
+
+
+def _write(store: Store, draft: _Draft, part: Part) -> None:
+    scope = draft.scope
+    if part.textures:
+        writes = [_write_of(texture) for texture in part.textures]
+        keys = [write.row.key for write in writes]
+        if len(set(keys)) < len(keys) or store.rows_by_key(scope, keys):
+            raise damaged("a texture is in it twice")
+        store.put_textures(scope, writes)
+    for record in part.records:
+        if record.value is None:
+            store.delete_record(scope, record.kind, record.name)
+        else:
+            store.put_record(scope, record.kind, record.name, record.value)
+    if part.config is not None:
+        try:
+            config = TypeAdapter(Config).validate_json(part.config)
+            jobs = list(map(TypeAdapter(Job).validate_json, part.operations))
+        except ValidationError as error:
+            raise damaged(f"the settings of {part.collection!r} cannot be read") from error
+        _check_config(config)
+        draft.config = replace(config, name=part.collection, scope=scope)
+        ended = [job for job in jobs if job.operation.state is not State.RUNNING]
+        draft.jobs = [replace(job, scope=scope) for job in ended]
+
+
+def _write_of(texture: Texture) -> Write:
+    limits.check_id(texture.id)
+    limits.check_metadata(texture.metadata)
+    if texture.key >> CONTENT_BITS != id_hash(texture.id):
+        raise damaged(f"the key of {texture.id!r} is not its own")
+    original = texture.original
+    digest = "" if original is None else hashlib.sha256(original).hexdigest()
+    row = Row(texture.key, texture.id, digest, len(original or b""), texture.metadata)
+    return Write(row, original, texture.vectors)
+
+
+def _check_config(config: Config) -> None:
+    check_size(config.size)
+    limits.check_count(config.features, "features", limits.MAX_FEATURES)
+    names = {entry.name for entry in config.features}
+    identities = {entry.identity for entry in config.features}
+    if not 0 < len(names) == len(identities) == len(config.features):
+        raise damaged("a collection has no feature, or has one twice")
+    for entry in config.features:
+        _check_entry(entry)
+
+
+def _check_entry(entry: FeatureEntry) -> None:
+    if not _IDENTITY.fullmatch(entry.identity) or entry.supplied_as not in ("", entry.identity):
+        raise damaged(f"the identity of {entry.name[:80]!r} is not a digest")
+    if entry.supplied_as:
+        supplied_entry(SuppliedFeature(entry.name, entry.metric, entry.length, entry.sparse))
+
+
+def _check_contents(collection: Collection) -> None:
+    """Kernels trust the vectors in the store, so these pass the checks that a client's do."""
+    store, scope = collection.store, collection.scope
+    keys = store.keys(scope).tolist()
+    for space in collection.spaces():
+        identity = _identity_of(space)
+        for start in range(0, len(keys), STEP):
+            checkpoint()
+            for content in store.vectors(scope, identity, keys[start : start + STEP]).values():
+                _check_vector(space, content)
+    store.keep_vectors(scope, [entry.identity for entry in collection.config.features])
+
+
+def _identity_of(space: Space) -> str:
+    try:
+        if space.feature and space.feature.metric != space.metric:
+            raise damaged(f"{space.name} has the wrong metric")
+        return space.identity
+    except (FeatureError, TexsimError):
+        raise
+    except Exception as error:  # numpy and zipfile raise many kinds
+        raise damaged(f"the model of {space.name} cannot be read") from error
+
+
+def _check_vector(space: Space, content: bytes) -> None:
+    try:
+        stored = unpack(content)
+        accepted = space.accept(as_vector(stored))
+    except (ValueError, InvalidArgument) as error:
+        raise damaged(f"a vector of {space.name} is not valid: {error}") from error
+    if isinstance(stored, SparseVector) != isinstance(accepted, SparseVector):
+        raise damaged(f"a vector of {space.name} has the wrong form")
