@@ -123,5 +123,5 @@ MR8 = FeatureSet(
     metric="euclidean",
     describe=_energies,
     departures="Levels of 512 pixels or more are averaged over a grid of at least 256 x 256 "
-    "exact responses, not over every pixel.",
+    "exact responses, not over every pixel. That moves an energy by up to about 2% on Pertex.",
 )

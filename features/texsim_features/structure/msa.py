@@ -57,6 +57,7 @@ MSA = FeatureSet(
     describe=_expectations,
     parameters={"side": Parameter(64, "larger levels are averaged down to this", bounds=(16, 256))},
     departures="Works on grey levels from 0 to 1, because the formula divides by the image's sum, "
-    "which normalising makes 0. A level is first averaged down to `side` pixels each way: the "
-    "convolutions blur finer detail, unless it is strictly periodic.",
+    "which normalising makes 0. A level is first averaged down to `side` pixels each way, because "
+    "the convolutions blur most finer detail. On Pertex, 64 in place of 256 typically moves a "
+    "value by a tenth of its spread between textures.",
 )
