@@ -16,7 +16,7 @@ from texsim_features.picture import Picture, resized
 from texsim_features.vectors import Floats, SparseVector, Vector
 
 CACHE = Path(os.environ.get("TEXSIM_BENCH_CACHE", Path(tempfile.gettempdir()) / "texsim-bench"))
-SIZES = {"lbp-basic": 256, "mrsar": 320, "sdot": 512, "sdocs": 512}
+SIZES = {"lbp-basic": 256, "mrsar": 304, "sdot": 512, "sdocs": 512}
 BLOCK = {"lbp-basic": 10_000, "mrsar": 10_000, "sdot": 1000, "sdocs": 1000}
 QUERIES = 500
 

@@ -62,7 +62,7 @@ class Journal:
         headers = np.empty((len(labels), HEADER), np.int32)
         headers[:, 1] = sizes = np.array([len(payload) for payload in payloads])
         headers[:, 2], headers[:, 3] = labels, labels >> 32
-        starts = np.cumsum(sizes + HEADER) - sizes
+        starts: Integers = np.cumsum(sizes + HEADER) - sizes
         records = np.concatenate([x for pair in zip(headers, payloads, strict=True) for x in pair])
         _seal(records, starts, self.end)
         if self.end + len(records) > len(self.words):

@@ -137,6 +137,7 @@ class Upkeep:
 
     def _swap(self, built: Snapshot, before: Rows, draft: Path) -> None:
         """Catch up with the writes made meanwhile, holding writers back only for the last few."""
+        self._audited_at = built.rows.changes
         for last in (False, False, True):
             with self.writing if last else nullcontext():
                 now = self._rows_since(before)
@@ -144,7 +145,6 @@ class Upkeep:
                 if last:
                     if built.rows.journal is not now.journal:
                         draft.replace(self.rows_path)
-                    self._audited_at = built.rows.changes
                     self.publish(built)
 
     def _rows_since(self, before: Rows) -> Rows:

@@ -1,0 +1,120 @@
+"""Small indexes: what each call does."""
+
+import tempfile
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.indexes import naive
+from texsim_features.vectors import SparseVector
+from texsim_indexes import Index
+
+KEYS = np.array([0, 2**63 - 1, *np.random.default_rng(0).integers(0, 2**63, 38)])
+ROWS = np.random.default_rng(1).integers(0, 3, (40, 5)).astype(np.float32)
+some = st.lists(st.integers(0, 39), max_size=25)
+
+
+@given(
+    metric=st.sampled_from(naive.METRICS),
+    sparse=st.booleans(),
+    steps=st.lists(
+        st.tuples(some, some, st.booleans(), st.none() | some, st.none() | some, st.integers(1, 9)),
+        max_size=8,
+    ),
+)
+def test_an_index_behaves_as_a_dictionary_would(metric, sparse, steps):
+    with tempfile.TemporaryDirectory() as folder:
+        index, held = Index(folder, metric), set()
+        for removed, added, restart, only, without, n in steps:
+            index.replace(KEYS[removed], KEYS[added], naive.shaped(ROWS[added], sparse))
+            held = held - set(removed) | set(added)
+            if restart:
+                index = Index(folder, metric)  # without closing, as after a kill
+            assert len(index) == len(held)
+            assert sorted(index.keys()) == sorted(KEYS[list(held)])
+            assert all(np.array_equal(index.vector(KEYS[i]), ROWS[i]) for i in held)
+            (found,) = index.search(
+                ROWS[n : n + 1],
+                n,
+                only=None if only is None else KEYS[only],
+                without=None if without is None else KEYS[without],
+            )
+            allowed = list((held if only is None else held & set(only)) - set(without or ()))
+            naive.assert_exact(found, ROWS[n], KEYS[allowed], ROWS[allowed], metric, n)
+
+
+def sparse(indices, values):
+    return SparseVector(np.array(indices, np.int32), np.float32(values), 3)
+
+
+@pytest.mark.parametrize(
+    ("vector", "cause"),
+    [
+        (np.float32([1, 2]), "length 3, not 2"),
+        (np.float32([1, np.nan, 0]), "NaN"),
+        (np.float32([1, np.inf, 0]), "too large"),
+        (np.float32([1, -1, 0]), "negative"),
+        (np.ones((3, 3)), "one dimension"),
+        (sparse([0, 3], [1, 1]), "must ascend"),
+        (sparse([-1, 1], [1, 1]), "must ascend"),
+        (sparse([1, 1], [1, 1]), "must ascend"),
+        (sparse([0, 1], [1]), "one value for each index"),
+    ],
+)
+def test_a_bad_vector_is_refused_and_changes_nothing(tmp_path, vector, cause):
+    good = sparse([1], [1]) if isinstance(vector, SparseVector) else np.float32([0, 1, 0])
+    index = Index(tmp_path, "chi-square")
+    index.add([1], [good])
+    with pytest.raises(ValueError, match=cause):
+        index.replace([1], [2, 3], [good, vector])
+    with pytest.raises(ValueError, match=cause):
+        index.search([vector], 1)
+    assert index.keys().tolist() == [1]
+
+
+def test_bad_keys_and_counts_are_refused(tmp_path):
+    index = Index(tmp_path, "euclidean")
+    for keys in ([-1], [1, 2]):
+        with pytest.raises(ValueError, match="one key"):
+            index.add(keys, ROWS[:1])
+    with pytest.raises(ValueError, match="at least 1"):
+        index.search(ROWS, 0)
+    with pytest.raises(KeyError, match="5"):
+        index.vector(5)
+    index.add([5], ROWS[:1])
+    with pytest.raises(KeyError, match="6"):
+        index.distances([5, 6])
+
+
+def test_an_emptied_index_takes_vectors_of_another_length(tmp_path):
+    index = Index(tmp_path, "euclidean")
+    index.add([1], np.ones((1, 3)))
+    index.remove([1])
+    index.add([2], np.ones((1, 4)))
+    assert Index(tmp_path, "euclidean").search(np.zeros((1, 4)), 1)[0].distances.tolist() == [2]
+
+
+def test_a_closed_index_answers_and_ignores_writes(tmp_path):
+    index = Index(tmp_path / "index", "euclidean")
+    index.add([1], ROWS[:1])
+    index.close()
+    (tmp_path / "index" / "rows").unlink()
+    index.replace([1], [2], ROWS[1:2])
+    index.close()
+    assert index.search(ROWS[:1], 5)[0].keys.tolist() == [1]
+    assert not list((tmp_path / "index").iterdir())
+
+
+def test_the_drill_makes_recall_poor_until_a_rebuild(tmp_path):
+    rows = naive.histograms(334, 100, seed=1)
+    index = Index(tmp_path, "chi-square")
+    index.add(np.arange(334), rows)
+    assert index.measure_recall() == 1
+    index.degrade()
+    assert index.measure_recall() < 0.8
+    (found,) = index.search(rows[:1], 10, exact=True)
+    naive.assert_exact(found, rows[0], range(334), rows, "chi-square", 10)
+    index.rebuild()
+    assert index.measure_recall() == 1

@@ -1,0 +1,185 @@
+"""Indexes large enough to build codes and cells. Queries are never stored rows, unless said."""
+
+import shutil
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+from tests.indexes import naive
+from texsim_indexes import Index
+
+COUNT, LENGTH = 20_000, 256
+
+
+@pytest.fixture(scope="module")
+def rows():
+    return naive.histograms(COUNT, LENGTH, seed=1)
+
+
+@pytest.fixture(scope="module")
+def queries():
+    return naive.histograms(100, LENGTH, seed=2)
+
+
+@pytest.fixture(scope="module")
+def saved(tmp_path_factory, rows):
+    folder = tmp_path_factory.mktemp("saved")
+    index = Index(folder, "chi-square")
+    index.add(np.arange(COUNT), rows)
+    index.settle()  # and no `close`: a rebuild saves by itself
+    return folder
+
+
+@pytest.fixture
+def folder(saved, tmp_path):
+    return shutil.copytree(saved, tmp_path / "index")
+
+
+@pytest.fixture
+def index(folder):
+    index = Index(folder, "chi-square")
+    yield index
+    index.close()
+
+
+def snapshot(index):
+    return index._upkeep.snapshot
+
+
+def test_the_default_search_is_approximate_and_finds_the_true_neighbours(index, rows, queries):
+    assert snapshot(index).cells
+    (found,) = index.search(queries[:1], 10)
+    assert not found.exact
+    truth = naive.distances(queries[0], rows[found.keys], "chi-square")
+    np.testing.assert_allclose(found.distances, truth, rtol=2e-9)
+    assert naive.recall(index, queries) >= 0.99
+    assert index.measure_recall() >= 0.99
+
+
+def test_queries_unlike_any_row_keep_their_recall(index):
+    assert naive.recall(index, naive.histograms(50, LENGTH, seed=3, family=1)) >= 0.97
+
+
+@pytest.mark.parametrize("n", [1, 100, 1000])
+def test_recall_holds_for_other_n(index, queries, n):
+    pairs = zip(index.search(queries, n), index.search(queries, n, exact=True), strict=True)
+    assert np.mean([np.isin(truth.keys, found.keys).mean() for found, truth in pairs]) >= 0.98
+
+
+def test_a_stored_row_finds_itself_and_all_its_copies(index, rows):
+    assert [found.keys[0] for found in index.search(rows[:200], 1)] == [*range(200)]
+    index.add(COUNT + np.arange(1500), np.tile(rows[0], (1500, 1)))
+    index.settle()
+    assert len(index.search(rows[:1], 10)[0].keys) == 1501
+
+
+def test_exact_and_selectively_filtered_searches_equal_brute_force(index, rows, queries):
+    only = np.arange(0, COUNT + 500, 37)
+    kept = only[only < COUNT]
+    for query in queries[:3]:
+        (found,) = index.search([query], 10, exact=True)
+        naive.assert_exact(found, query, range(COUNT), rows, "chi-square", 10)
+        (found,) = index.search([query], 10, only=only)
+        naive.assert_exact(found, query, kept, rows[kept], "chi-square", 10)
+
+
+@pytest.mark.parametrize("hidden", [1, 100, 3000])
+def test_a_filter_may_hide_the_surroundings_of_the_query(index, queries, hidden):
+    recalls = []
+    for query in queries[:30]:
+        without = index.search([query], hidden, exact=True)[0].keys
+        assert not np.isin(index.search([query], 10, without=without)[0].keys, without).any()
+        recalls.append(naive.recall(index, [query], without=without))
+    assert np.mean(recalls) >= 0.97
+
+
+def test_writes_show_at_once_and_survive_a_kill(index, folder, queries):
+    index.replace([5], COUNT + np.arange(100), queries)
+    for opened in (index, Index(folder, "chi-square")):
+        assert snapshot(opened).cells
+        assert [found.keys[0] - COUNT for found in opened.search(queries, 1)] == [*range(100)]
+        assert 5 not in opened.keys().tolist()
+
+
+@pytest.mark.parametrize("place", [0, 0.001, 0.3, 0.9, 0.99])
+def test_damaged_codes_are_not_used(folder, rows, queries, place):
+    content = bytearray((folder / "sketch.npz").read_bytes())
+    content[int(place * len(content))] ^= 1
+    (folder / "sketch.npz").write_bytes(content)
+    index = Index(folder, "chi-square")
+    index.close()
+    naive.assert_exact(
+        *index.search(queries[:1], 3), queries[0], range(COUNT), rows, "chi-square", 3
+    )
+
+
+def test_codes_of_other_rows_are_not_used(saved, tmp_path, rows, queries):
+    first = Index(tmp_path, "chi-square")
+    first.add(np.arange(COUNT), rows[::-1])
+    first.close()
+    shutil.copy(saved / "sketch.npz", tmp_path)
+    index = Index(tmp_path, "chi-square")
+    index.close()
+    (found,) = index.search(queries[:1], 3)
+    naive.assert_exact(found, queries[0], range(COUNT), rows[::-1], "chi-square", 3)
+
+
+def test_drift_brings_a_rebuild_and_mere_growth_does_not(index):
+    axes = snapshot(index).sketch.axes
+    index.add(COUNT + np.arange(3000), naive.histograms(3000, LENGTH, seed=4))
+    index.settle()
+    assert snapshot(index).sketch.axes is axes
+    assert snapshot(index).cells.end == COUNT + 3000
+    index.add(2 * COUNT + np.arange(4000), naive.histograms(4000, LENGTH, seed=5, family=1))
+    index.settle()
+    assert snapshot(index).sketch.axes is not axes
+    assert naive.recall(index, naive.histograms(50, LENGTH, seed=6, family=1)) >= 0.99
+
+
+def test_no_write_is_lost_or_half_seen_while_the_file_is_rewritten(index, folder, rows, queries):
+    done, key = threading.Event(), 10 * COUNT
+    index.add([key], queries[:1])
+
+    def look():
+        while not done.wait(0.002):
+            assert np.count_nonzero(index.search(queries[:1], 3)[0].distances == 0) == 1
+
+    with ThreadPoolExecutor(2) as threads:
+        looking, journal = threads.submit(look), snapshot(index).rows.journal
+        index.add(COUNT + np.arange(COUNT), rows)
+        index.remove(np.arange(COUNT + 1000))
+        settling = threads.submit(index.settle)
+        while not settling.done():
+            index.replace([key], [key + 1], queries[:1])
+            key += 1
+            done.wait(0.002)
+        done.set()
+        looking.result()
+    assert snapshot(index).rows.journal is not journal
+    for opened in (index, Index(folder, "chi-square")):
+        assert sorted(opened.keys()) == [*range(COUNT + 1000, 2 * COUNT), key]
+        assert opened.search(rows[-1:], 1)[0].keys.tolist() == [2 * COUNT - 1]
+        opened.close()
+
+
+def test_tight_clusters_at_an_odd_scale_keep_their_recall(tmp_path):
+    random = np.random.default_rng(0)
+    centres = random.normal(size=(30, 8)) @ random.normal(size=(8, LENGTH))
+    spread = random.normal(size=(COUNT + 100, 10)) @ random.normal(0, 0.02, (10, LENGTH))
+    vectors = (centres[random.integers(30, size=len(spread))] + spread - 40) * 1e-12
+    index = Index(tmp_path, "euclidean")
+    index.add(np.arange(COUNT), vectors[:COUNT])
+    index.settle()
+    assert snapshot(index).sketch
+    assert naive.recall(index, vectors[COUNT:]) >= 0.99
+
+
+def test_sparse_rows_get_an_approximate_search_too(tmp_path):
+    vectors = naive.shaped(naive.histograms(2550, 2000, seed=1), sparse=True)
+    index = Index(tmp_path, "chi-square")
+    index.add(np.arange(2500), vectors[:2500])
+    index.settle()
+    assert not index.search(vectors[-1:], 10)[0].exact
+    assert naive.recall(index, vectors[2500:]) >= 0.98
