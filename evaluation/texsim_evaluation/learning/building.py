@@ -21,6 +21,7 @@ VIEWS = {"perceptual": 6, "perceptual-deep": 2}
 _APPEARANCE_AXES = 128
 _APPEARANCE_SHARE = 0.2  # of a squared distance, where the judged part weighs 1
 _STEADINESS = 1.0
+_FARTHEST_COPY = 0.12  # reaches most crops and thumbnails
 _LEAST_SPREAD = 0.2  # of its group's: a statistic that hardly varies here may do so elsewhere
 
 Sample = Mapping[str, Floats]
@@ -55,9 +56,10 @@ def with_record(model: Model, views: Floats, judgements: Judgements) -> Model:
         rows = folds != fold
         stage = _judged_stage(z[:, rows], model["groups"], dissimilarity[np.ix_(rows, rows)])
         without.append(ranker.placed(stage, z[0]))
-    seen, final = np.hsplit(ranker.embed(model, views[0]), [model["appearance"].shape[1]])
-    memory = record(seen, folds, final, without)
-    return ranker.with_stage(model, "shipped", {**ranker.stages(model)["shipped"], **memory})
+    stage = ranker.stages(model)["shipped"]
+    seen = np.stack([ranker.appearance(model, view) for view in z[:COPIES]])
+    memory = record(seen, _FARTHEST_COPY, folds, ranker.placed(stage, z[0]), without)
+    return ranker.with_stage(model, "shipped", {**stage, **memory})
 
 
 def _standardisation(statistics: Floats, groups: Integers) -> Model:

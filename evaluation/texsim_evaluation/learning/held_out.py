@@ -5,6 +5,7 @@ fitted without each fold placed them all. So a cross-validated score needs no fi
 """
 
 from collections.abc import Sequence
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +18,7 @@ from texsim_features.perceptual.ranker import squared_distances, stages
 from texsim_features.vectors import Floats
 
 FOLDS = 5
-_REACH = 0.6  # a copy lies within this share of the squared distance to the next fitted texture
+_REACH = 0.5  # a copy lies within this share of the squared distance to the next fitted texture
 _ROUNDING = 1e-5
 
 
@@ -42,25 +43,24 @@ def honest_squared_distances(model: Model, vectors: Floats) -> tuple[Floats, NDA
     for stage in stages(model).values():
         part = vectors[:, start : start + stage["coefficients"].shape[1]]
         start += part.shape[1]
-        original = _originals(stage["seen"], appearance)
+        original = _originals(stage, appearance)
         known = original >= 0
         total[~known] += squared_distances(part[~known], part)
         for fold, places in enumerate(stage["held out"]):
             unseen = np.where(known[:, None], places[original], part)
             queries = known & (stage["folds"][original] == fold)
             total[queries] += squared_distances(unseen[queries], unseen)
+            total[queries] *= stage["stretch"][fold]
         fitted |= known
     np.fill_diagonal(total, 0)
     return total, fitted
 
 
-def _originals(seen: Floats, appearance: Floats) -> Integers:
+def _originals(stage: Model, appearance: Floats) -> Integers:
     """For each texture, the fitted one that it is a copy of, or -1."""
-    between = squared_distances(seen, seen)
-    reach = _REACH * np.min(between, axis=1, where=between > _ROUNDING, initial=between.max())
-    distances = squared_distances(appearance, seen)
+    distances = reduce(np.minimum, (squared_distances(appearance, view) for view in stage["seen"]))
     nearest = distances.argmin(axis=1)
-    return np.where(distances.min(axis=1) <= reach[nearest] + _ROUNDING, nearest, -1)
+    return np.where(distances.min(axis=1) <= stage["reach"][nearest], nearest, -1)
 
 
 def deal_folds(rows: NDArray[Any], seed: int = 0) -> Integers:
@@ -71,13 +71,27 @@ def deal_folds(rows: NDArray[Any], seed: int = 0) -> Integers:
     return folds
 
 
-def record(seen: Floats, folds: Integers, final: Floats, without: Sequence[Floats]) -> Model:
-    """What a stage keeps. `without[f]` places every texture by a stage that never saw fold f.
+def record(
+    seen: Floats, farthest: float, folds: Integers, final: Floats, without: Sequence[Floats]
+) -> Model:
+    """What a stage keeps.
 
-    Each is turned to match `final`, so that it can also be compared with textures added later.
+    seen: the appearance of its textures, as views x textures x axes, the originals first.
+    farthest: the squared distance in appearance beyond which nothing counts as a copy.
+    final, without: where the stage places its textures, and where one fitted without each fold
+        does. These are turned to match `final`, to be compared with textures added later.
     """
+    between = squared_distances(seen[0], seen[0])
+    gaps = np.min(between, axis=1, where=between > _ROUNDING, initial=np.inf)
     turned = []
     for places in without:
         left, _, right = linalg.svd(places.T @ final, full_matrices=False)
         turned.append(places @ left @ right)
-    return {"seen": seen, "folds": folds, "held out": np.stack(turned)}
+    reach = np.clip(_REACH * gaps, _ROUNDING, farthest)
+    return {
+        "seen": seen,
+        "reach": reach,
+        "folds": folds,
+        "held out": np.stack(turned),
+        "stretch": np.ones(FOLDS, np.float32),  # brings each fold's distances to a common scale
+    }

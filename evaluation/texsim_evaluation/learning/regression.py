@@ -14,7 +14,7 @@ from texsim_features.vectors import Floats
 
 _AXES = 160
 _STEADINESS = 0.5
-_VIEW_NOISE = 0.1  # people judged the original, so an altered view is weaker evidence
+_VIEW_NOISE = 0.3  # people judged the original, so an altered view is weaker evidence
 
 
 def fit_stage(views: Floats, groups: Integers, dissimilarity: Floats, prior: Floats) -> Model:

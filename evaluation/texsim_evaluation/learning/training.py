@@ -25,6 +25,8 @@ SHARES = (0.03, 0.1, 0.3, 1, 3)
 # The judged textures cannot show the harm that a few of them do to the rest of a collection, so
 # with this many the shares are halved.
 _FEW = 20
+_FARTHEST_COPY = 0.015  # reaches a re-encoded or rescaled file, and few other textures
+_TOLERANCE = 0.005  # a smaller gain in score counts as none
 
 
 class TrainedRanker(NamedTuple):
@@ -32,7 +34,7 @@ class TrainedRanker(NamedTuple):
     measure: str
     before: float  # the current model, on textures it has not seen
     after: float  # the new one, cross-validated
-    better: bool
+    better: bool  # by more than twice the standard error of the gain, so not by luck
 
 
 def train_ranker(feature: Feature, samples: Sequence[Any], judgements: Judgements) -> TrainedRanker:
@@ -51,16 +53,15 @@ def train_ranker(feature: Feature, samples: Sequence[Any], judgements: Judgement
         statistics,
         judgements.subset(judgements.ids[index] for index in kept),
     )
-    distances, _ = honest_squared_distances(current, ranker.embed(current, statistics))
-    before = lesson.score(distances)
-    if np.isnan(before):
-        raise JudgementError(
-            "the judgements say of no textures that they are more alike than others"
-        )
+    before = lesson.honest_scores(current)
+    if np.isfinite(before).sum() < MIN_TEXTURES / 2:
+        raise JudgementError("too few of the judgements call some textures more alike than others")
     model = lesson.learn()
-    after = lesson.score(honest_squared_distances(model, ranker.embed(model, statistics))[0])
+    after = lesson.honest_scores(model)
+    gains = (after - before)[np.isfinite(before)]
+    better = bool(gains.mean() > max(2 * gains.std(ddof=1) / np.sqrt(len(gains)), _TOLERANCE))
     measure = "trial agreement" if len(judgements.trials) else "g@10"
-    return TrainedRanker(model, measure, before, after, after > before + 1e-6)
+    return TrainedRanker(model, measure, _mean(before), _mean(after), better)
 
 
 def _most_judged(judgements: Judgements) -> Integers:
@@ -81,7 +82,7 @@ class _Lesson:
     """Nested cross-validation of a new stage. A fold's share is chosen on the other four."""
 
     def __init__(self, prior: Model, statistics: Floats, judgements: Judgements) -> None:
-        self.prior, self.judgements = prior, judgements
+        self.prior, self.statistics, self.judgements = prior, statistics, judgements
         self.z = ranker.standardised(prior, statistics)
         self.vectors = ranker.embed(prior, statistics)
         self.prior_distances, _ = honest_squared_distances(prior, self.vectors)
@@ -101,12 +102,18 @@ class _Lesson:
 
         weight = self._best_weight(dict(enumerate(outer)))
         stage = self._fit_without()
-        seen = self.vectors[:, : self.prior["appearance"].shape[1]]
-        memory = record(seen, self.folds, ranker.placed(stage, self.z), without)
-        return ranker.with_stage(self.prior, "own", {**stage, **memory, "weight": weight})
+        seen = ranker.appearance(self.prior, self.z)[None]
+        final = ranker.placed(stage, self.z)
+        memory = record(seen, _FARTHEST_COPY, self.folds, final, without)
+        # Folds choose different weights, and a trial compares distances from two folds.
+        spreads = [self._spread(places) for places in (weight * final, *without)]
+        stretch = np.float32(spreads[0]) / np.array(spreads[1:], np.float32)
+        stage = {**stage, **memory, "weight": weight, "stretch": stretch}
+        return ranker.with_stage(self.prior, "own", stage)
 
-    def score(self, distances: Floats) -> float:
-        return _score(distances, self.judgements)
+    def honest_scores(self, model: Model) -> NDArray[np.float64]:
+        distances, _ = honest_squared_distances(model, ranker.embed(model, self.statistics))
+        return _scores(distances, self.judgements)
 
     def _fit_without(self, *folds: int) -> Model:
         rows = ~np.isin(self.folds, folds)
@@ -118,24 +125,30 @@ class _Lesson:
         return ranker.placed(self._fit_without(*folds), self.z)
 
     def _best_weight(self, places_without: dict[int, Floats]) -> Floats:
-        """The weight that scores best on these folds, each placed by a stage that never saw it."""
+        """The least weight that scores well on these folds, each placed by a stage that never saw it."""
         rows = np.isin(self.folds, list(places_without))
         learned = np.empty((rows.sum(), rows.sum()), np.float32)
         for fold, places in places_without.items():
             queries = self.folds[rows] == fold
             learned[queries] = ranker.squared_distances(places[rows][queries], places[rows])
         prior, judgements = self.prior_distances[np.ix_(rows, rows)], self._among(rows)
-        scores = [_score(prior + share * learned, judgements) for share in self.shares]
-        return np.asarray(np.sqrt(self.shares[np.argmax(np.nan_to_num(scores))]))
+        scores = np.array([_mean(_scores(prior + s * learned, judgements)) for s in self.shares])
+        as_good = scores >= scores.max() - _TOLERANCE
+        return np.asarray(np.sqrt(self.shares[as_good][0]))
+
+    def _spread(self, places: Floats) -> float:
+        return float(self.vectors.var(axis=0).sum() + places.var(axis=0).sum())
 
     def _among(self, rows: NDArray[np.bool_]) -> Judgements:
         return self.judgements.subset(self.judgements.ids[row] for row in np.flatnonzero(rows))
 
 
-def _score(distances: Floats, judgements: Judgements) -> float:
-    """Agreement with the trials if there are any, or else G@10. NaN if nothing can be scored."""
+def _scores(distances: Floats, judgements: Judgements) -> NDArray[np.float64]:
+    """Agreement with each trial, or else each query's G@10, which is NaN if people ranked nothing."""
     if judgements.form in ("pair-of-pairs", "triplets"):
-        scores = trial_agreement(distances, judgements.trials)
-    else:
-        scores = query_scores(distances, judgements.similarity, ["g@10"])["g@10"]
-    return float(np.nanmean(scores)) if np.isfinite(scores).any() else np.nan
+        return np.nan_to_num(trial_agreement(distances, judgements.trials), nan=0.5)
+    return query_scores(distances, judgements.similarity, ["g@10"])["g@10"]
+
+
+def _mean(scores: NDArray[np.float64]) -> float:
+    return float(np.nansum(scores) / max(np.isfinite(scores).sum(), 1))

@@ -26,10 +26,14 @@ _DOUBT = 0.2  # a prediction shorter than this is too faint to be given a direct
 def embed(model: Model, statistics: Floats) -> Floats:
     """The vector for one row of statistics, or one for each of several rows."""
     z = standardised(model, statistics)
-    appearance = unit(z @ model["appearance"] - model["appearance centre"])
     judged = [stage["weight"] * placed(stage, z) for stage in stages(model).values()]
-    parts = [model["appearance weight"] * appearance, *judged]
-    return np.concatenate(parts, axis=-1, dtype=np.float32)
+    return np.concatenate([appearance(model, z), *judged], axis=-1, dtype=np.float32)
+
+
+def appearance(model: Model, z: Floats) -> Floats:
+    direction = unit(z @ model["appearance"] - model["appearance centre"])
+    part: Floats = model["appearance weight"] * direction
+    return part
 
 
 def standardised(model: Model, statistics: Floats) -> Floats:

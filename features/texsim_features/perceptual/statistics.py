@@ -1,7 +1,7 @@
 """The classical statistics that the rankers read, in named groups."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 import cv2
 import numpy as np
@@ -15,7 +15,7 @@ from texsim_features.perceptual.flow import flow_statistics
 from texsim_features.perceptual.spectrum import Named, spectral_statistics
 from texsim_features.perceptual.tiles import square_tiles
 from texsim_features.picture import Level, Picture
-from texsim_features.vectors import Floats, join
+from texsim_features.vectors import Floats
 
 SIDE = 384
 LEVELS = 4
