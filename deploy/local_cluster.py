@@ -60,16 +60,13 @@ class Process:
 
     def listening(self) -> Self:
         def accepts() -> bool:
-            self.check()
+            if self.child.poll() is not None:
+                raise ChildProcessError(f"{self.folder.name} stopped: see {self.folder / 'log'}")
             with socket.socket() as probe:
                 return probe.connect_ex((HOST, self.port)) == 0
 
         wait_until(accepts)
         return self
-
-    def check(self) -> None:
-        if self.child.poll() is not None:
-            raise ChildProcessError(f"{self.folder.name} has stopped: see {self.folder / 'log'}")
 
     def kill(self) -> None:
         self.child.kill()
@@ -140,9 +137,9 @@ def dask_scheduler(folder: Path) -> Process:
     return Process(folder, port, *DASK, "scheduler", "--port", port, *ON_LOOPBACK)
 
 
-def dask_worker(folder: Path, scheduler: Process, *options: str) -> Process:
+def dask_worker(folder: Path, scheduler: Process) -> Process:
     command = *DASK, "worker", scheduler.address, "--nthreads", 1, "--local-directory", folder
-    return Process(folder, None, *command, *ON_LOOPBACK, *options, env=DASK_SETTINGS)
+    return Process(folder, None, *command, "--no-nanny", *ON_LOOPBACK, env=DASK_SETTINGS)
 
 
 def replica(folder: Path, *options: object, port: int = 0) -> Process:
@@ -162,6 +159,15 @@ def prometheus(folder: Path, consoles: list[str]) -> Process:
     return Process(folder, port, "prometheus", *options, f"--web.listen-address={HOST}:{port}")
 
 
+def supervise(processes: list[Process]) -> None:
+    while True:
+        time.sleep(2)
+        for process in processes:
+            if process.child.poll() is not None:
+                print(f"{process.folder.name} has stopped: starting it again.", flush=True)
+                process.start()
+
+
 def main(folder: Path) -> None:
     if not shutil.which("redis-server"):
         sys.exit("error: install redis-server, version 7 or later")
@@ -169,7 +175,12 @@ def main(folder: Path) -> None:
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.default_int_handler)
     with FileLock(folder / "lock", blocking=False), ExitStack() as running:
-        start = running.enter_context
+        processes = []
+
+        def start(process: Process) -> Process:
+            processes.append(running.enter_context(process))
+            return process
+
         store = start(redis_server(folder / "redis"))
         wait_until(lambda: not admin(store).info()["loading"])
         scheduler = start(dask_scheduler(folder / "scheduler")).listening()
@@ -191,7 +202,7 @@ def main(folder: Path) -> None:
             print("Prometheus is not installed, so it was left out.")
         print(f"Try: texsim ingest FOLDER --server {','.join(servers)}")
         print("Ctrl-C stops everything.", flush=True)
-        signal.pause()
+        supervise(processes)
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 
 import pytest
 
-from deploy.local_cluster import redis_cluster, redis_server
+from deploy.local_cluster import admin, redis_cluster, redis_server, wait_until
 from texsim_server.cluster import redis_store
 from texsim_server.stores.protocol import Row, Write, key_of
 
@@ -24,6 +24,12 @@ def redis_nodes(kind, folder):
     else:
         with redis_cluster(folder) as nodes:
             yield nodes
+
+
+def restart(node, *options):
+    node.kill()
+    node.start(*options).listening()
+    wait_until(lambda: not admin(node).info()["loading"])
 
 
 def store_on(node, folder):

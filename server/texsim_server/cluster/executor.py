@@ -21,6 +21,7 @@ TASKS_A_THREAD = 3  # in flight: one running, and the next ones' images already 
 POLL_SECONDS = 0.5
 CONNECT_SECONDS = 5
 SILENCE_SECONDS = 20  # that the scheduler may take to answer, or be without a worker
+LOST = "the connection to the scheduler was lost"
 
 Result = TypeVar("Result")
 
@@ -48,7 +49,7 @@ class DaskExecutor:
     @property
     def workers(self) -> int:
         session = self._session
-        return max(session.threads, 1) if session else 1
+        return session.threads if session else 1
 
     def submit(
         self, task: Callable[..., Result], features: Sequence[Feature], *arguments: Any
@@ -99,23 +100,21 @@ class DaskExecutor:
             raise Unavailable(f"cannot reach the Dask scheduler at {self._address}")
         work = asyncio.create_task(session.run(task, features, arguments))
         try:
-            await asyncio.wait([work, session.ended], return_when=asyncio.FIRST_COMPLETED)
+            either: list[asyncio.Future[Any]] = [work, session.ended]
+            await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
             if work.done() and not work.cancelled():
                 return work.result()
-            reason = session.ended.result() if session.ended.done() else _LOST
+            reason = session.ended.result() if session.ended.done() else LOST
             raise Unavailable(f"Dask at {self._address}: {reason}")
         finally:
             work.cancel()
-
-
-_LOST = "the connection to the scheduler was lost"
 
 
 class _Session:
     """One unbroken connection to a scheduler."""
 
     def __init__(self, client: Client) -> None:
-        self.threads = 0
+        self.threads = 1
         self.ended: asyncio.Future[str] = asyncio.Future()
         self._client = client
         self._room = asyncio.Semaphore(0)
@@ -125,13 +124,14 @@ class _Session:
 
     async def watch(self) -> None:
         """Follow the number of workers, until the scheduler or all of them are gone."""
-        client, reason = self._client, _LOST
+        client, reason = self._client, LOST
         stream, staffed = client.scheduler_comm, time.monotonic()
         try:
             # Dask reconnects by itself, but perhaps to a new scheduler, which lacks the models.
             while client.scheduler_comm is stream:
                 workers = await asyncio.wait_for(client.nthreads(), SILENCE_SECONDS)
-                self._resize(sum(workers.values()))
+                # Even with none, some work is sent: that is what makes an adaptive cluster grow.
+                self._resize(max(sum(workers.values()), 1))
                 if workers:
                     staffed = time.monotonic()
                 elif time.monotonic() - staffed > SILENCE_SECONDS:

@@ -55,7 +55,7 @@ class History:
         streams = self._shards.read(
             [(s, ("XRANGE", place(s, scope, "changes"), b"(" + cursor[s], tips[s])) for s in moved]
         )
-        present = {}
+        present: dict[int, bool] = {}
         for shard, entries in zip(moved, streams, strict=True):
             # Each entry names the one before. Trimming breaks the chain, and so does a Redis that
             # went back in time, whatever it has taken in since.

@@ -46,7 +46,7 @@ class RedisStore(RedisRecords):
 
     def _join(self) -> str:
         """Name a new deployment, or check that this one's format and originals are ours."""
-        stamp = self._shards.read_one(0, "GET", FORMAT_KEY)
+        stamp: bytes | None = self._shards.read_one(0, "GET", FORMAT_KEY)
         if stamp is None:
             deployment = new_name()
             self._originals.mark(deployment)

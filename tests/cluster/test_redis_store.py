@@ -1,0 +1,284 @@
+"""What the contract cannot ask of every store: guards, outages, and the files of originals."""
+
+import shutil
+import signal
+import sys
+import traceback
+from contextlib import closing, suppress
+
+import fsspec
+import pytest
+
+from deploy.local_cluster import admin, free_port, redis_server, wait_until
+from tests.cluster.engines import (
+    images_in,
+    keys_of,
+    needs_redis,
+    restart,
+    store_on,
+    texture,
+    textures,
+)
+from texsim_client.errors import FailedPrecondition, InvalidArgument, ResourceExhausted, Unavailable
+from texsim_server.cluster import dask_executor, redis_store
+from texsim_server.cluster.store import FORMAT_KEY
+
+pytestmark = needs_redis
+
+UNSAFE = [
+    ("maxmemory-policy", "allkeys-lru", "noeviction"),
+    ("appendonly", "no", "yes"),
+    ("appendfsync", "everysec", "always"),
+    ("no-appendfsync-on-rewrite", "yes", "no"),
+]
+
+
+@pytest.fixture
+def store(node, tmp_path):
+    with store_on(node, tmp_path) as opened:
+        yield opened
+
+
+class KilledError(BaseException):
+    pass
+
+
+def die(*arguments):
+    raise KilledError
+
+
+@pytest.mark.parametrize(("name", "unsafe", "safe"), UNSAFE)
+def test_a_redis_that_could_lose_writes_is_refused(node, tmp_path, name, unsafe, safe):
+    admin(node).config_set(name, unsafe)
+    with pytest.raises(Unavailable, match=f"set `{name} {safe}`$"):
+        store_on(node, tmp_path)
+    assert admin(node).dbsize() == 0
+
+
+def test_a_setting_changed_later_stops_writes_until_it_is_mended(node, store):
+    admin(node).config_set("appendfsync", "no")
+    with pytest.raises(Unavailable, match="appendfsync always"):
+        store.put_textures("s", [texture("a")])
+    admin(node).config_set("appendfsync", "always")
+    assert store.put_textures("s", [texture("a")]) == [None]
+
+
+def test_a_redis_that_comes_back_without_its_log_is_not_believed(node, store):
+    store.put_textures("s", [texture("a")])
+    restart(node, "--appendonly", "no")
+    with pytest.raises(Unavailable, match="appendonly yes"):
+        store.count("s")
+    restart(node)
+    assert store.count("s") == 1
+
+
+def test_a_redis_that_hides_its_settings_is_refused(tmp_path):
+    hidden = redis_server(tmp_path / "redis", "--rename-command", "CONFIG", "")
+    with hidden, pytest.raises(Unavailable, match="allow CONFIG GET"):
+        store_on(hidden, tmp_path)
+
+
+def test_a_redis_replica_is_refused(node, tmp_path):
+    follower = redis_server(tmp_path / "follower", "--replicaof", "127.0.0.1", node.port)
+    with follower, pytest.raises(Unavailable, match="name its primary"):
+        store_on(follower, tmp_path)
+
+
+def test_a_newer_format_is_refused_untouched(node, tmp_path):
+    admin(node).set(FORMAT_KEY, "2 future")
+    with pytest.raises(FailedPrecondition, match=r"format 2.*upgrade"):
+        store_on(node, tmp_path)
+    assert (admin(node).keys(), admin(node).get(FORMAT_KEY)) == ([FORMAT_KEY], "2 future")
+    assert not (tmp_path / "originals").exists()
+
+
+def test_no_error_quotes_a_password(node, tmp_path):
+    secret, here, closed = "hunter2", node.address, f"127.0.0.1:{free_port()}"
+    admin(node).config_set("requirepass", "right/@#")
+    right = f"redis://:right%2F%40%23@{here}"
+    redis_store(right, str(tmp_path)).close()
+    for url, originals, kind in [
+        (f"redis://:{secret}@{here}", tmp_path, Unavailable),
+        (f"redis://someone:{secret}@{closed}", tmp_path, Unavailable),
+        (f"redis://127.0.0.1:{secret}/x@{here}", tmp_path, InvalidArgument),
+        (f"redis://{here}#{secret}@{here}", tmp_path, InvalidArgument),
+        (f"redis://{here}?pasword={secret}", tmp_path, InvalidArgument),
+        (f":{secret}@{here}", tmp_path, InvalidArgument),
+        (right, f"unheard-of://someone:{secret}@{closed}/", InvalidArgument),
+        (right, f"ftp://someone:{secret}@{closed}/", InvalidArgument),
+    ]:
+        with pytest.raises(kind) as raised:
+            redis_store(url, str(originals))
+        assert secret not in "".join(traceback.format_exception(raised.value))
+
+
+def test_the_missing_extra_is_named(monkeypatch):
+    monkeypatch.setitem(sys.modules, "redis", None)
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    with pytest.raises(FailedPrecondition, match=r"texsim\[cluster\]"):
+        redis_store("redis://127.0.0.1:1", "unused")
+    with pytest.raises(FailedPrecondition, match=r"texsim\[cluster\]"):
+        dask_executor("127.0.0.1:1")
+
+
+def test_a_killed_redis_is_unavailable_and_then_has_every_write(node, store):
+    writes = textures(100, image=True)
+    store.put_textures("s", writes)
+    cursor = store.cursor("s")
+    node.kill()
+    for call in (store.cursor, store.count, lambda s: store.put_textures(s, [texture("b")])):
+        with pytest.raises(Unavailable, match=node.address):
+            call("s")
+    restart(node)
+    assert store.put_textures("s", writes) == keys_of(writes)
+    assert store.changes("s", cursor).present == {}
+
+
+def test_connections_that_redis_has_closed_go_unnoticed(node, store):
+    admin(node).client_kill_filter(_type="normal")
+    assert store.swap_record("s", "kind", "name", None, b"value")
+    admin(node).client_kill_filter(_type="normal")
+    assert store.record("s", "kind", "name") == b"value"
+
+
+def test_a_frozen_redis_times_out_and_its_late_replies_are_not_mistaken(node, tmp_path):
+    url = f"redis://{node.address}?socket_timeout=1"
+    with closing(redis_store(url, str(tmp_path / "originals"))) as store:
+        for name in "ab":
+            store.put_record("s", "kind", name, name.encode())
+        node.child.send_signal(signal.SIGSTOP)
+        try:
+            with pytest.raises(Unavailable, match="Timeout"):
+                store.record("s", "kind", "a")
+        finally:
+            node.child.send_signal(signal.SIGCONT)
+        assert store.record("s", "kind", "b") == b"b"
+
+
+def test_a_full_redis_refuses_writes_whole_and_can_still_be_emptied(node, store, tmp_path):
+    writes = textures(10, image=True)
+    store.put_textures("s", writes)
+    admin(node).config_set("maxmemory", 1)
+    for image in (False, True):
+        with pytest.raises(ResourceExhausted, match="maxmemory"):
+            store.put_textures("s", textures(10, 1, image=image))
+    assert store.list_rows("s", "", 20) == [write.row for write in writes]
+    assert store.delete_textures("s", ["t00000"]) == [True]
+    assert len(images_in(tmp_path)) == 9
+    store.put_record("server", "abandoned", "s", b"")
+    store.drop_scope("s")
+    assert store.delete_record("server", "abandoned", "s")
+    assert admin(node).keys() == [FORMAT_KEY]
+    assert len(list((tmp_path / "originals").iterdir())) == 1
+
+
+@pytest.mark.parametrize("written_since", [0, 1, 3])
+def test_history_that_redis_has_lost_is_noticed(node, store, written_since):
+    store.put_textures("s", [texture("a", 0)])
+    shutil.copytree(node.folder / "appendonlydir", node.folder / "earlier")
+    store.put_textures("s", [texture("a", 1)])
+    cursor = store.cursor("s")
+    node.kill()
+    shutil.copytree(node.folder / "earlier", node.folder / "appendonlydir", dirs_exist_ok=True)
+    restart(node)
+    for version in range(written_since):
+        store.put_textures("s", [texture("a", 2 + version)])
+    assert store.cursor("s") != cursor
+    assert store.changes("s", cursor) is None
+
+
+def test_an_unchanged_cursor_costs_one_command(node, store, monkeypatch):
+    monkeypatch.setattr("texsim_server.cluster.history.RECHECK_SECONDS", 600)
+    store.put_textures("s", textures(100))
+    store.cursor("s")
+    redis = admin(node)
+    redis.config_resetstat()
+    store.cursor("s")
+    calls = {name: stats["calls"] for name, stats in redis.info("commandstats").items()}
+    assert calls == {"cmdstat_get": 1, "cmdstat_config|resetstat": 1}
+
+
+@pytest.mark.parametrize("repeated", [False, True])
+def test_a_write_whose_replica_died_half_way_shows(node, store, tmp_path, monkeypatch, repeated):
+    """At once if the client sends it again, and soon if not."""
+    monkeypatch.setattr("texsim_server.cluster.history.RECHECK_SECONDS", 600 if repeated else 0.2)
+    write, cursor = texture("a", image=True), store.cursor("s")
+    with store_on(node, tmp_path) as doomed, suppress(KilledError):
+        monkeypatch.setattr(doomed._history, "announce", die)
+        doomed.put_textures("s", [write])
+    if repeated:
+        assert store.put_textures("s", [write]) == [write.row.key]
+    wait_until(lambda: store.cursor("s") != cursor, 0 if repeated else 30)
+    assert store.changes("s", cursor).present == {write.row.key: True}
+
+
+def test_only_the_current_images_have_files_and_no_id_names_one(store, tmp_path):
+    first, second = (texture("../../escape", version, image=True) for version in (1, 2))
+    store.put_textures("s", [first, first, texture("other", image=True)])
+    store.put_textures("s", [first, second])
+    store.delete_textures("s", ["other"])
+    assert images_in(tmp_path) == [second.original]
+    assert not list(tmp_path.rglob("*escape*"))
+    assert (tmp_path / "originals").stat().st_mode & 0o077 == 0
+
+
+def test_files_left_by_a_replica_that_died_are_removed_later(store, tmp_path, monkeypatch):
+    with monkeypatch.context() as patch, suppress(KilledError):
+        patch.setattr("texsim_server.cluster.store.UPLOAD_SECONDS", -1)
+        patch.setattr(store, "_change_textures", die)
+        store.put_textures("s", [texture("a", 1, image=True)])
+    assert len(images_in(tmp_path)) == 1
+    store.put_textures("s", [texture("a", 2, image=True)])
+    assert images_in(tmp_path) == [b"image 2 of a"]
+
+
+@pytest.mark.parametrize("too_slow", [False, True])
+def test_an_upload_is_safe_from_other_writers(node, store, tmp_path, monkeypatch, too_slow):
+    """One so slow that it was taken for dead fails, and never leaves a row without its file."""
+    write, upload = texture("a", image=True), store._originals.put
+
+    def upload_while_another_writes(*arguments):
+        upload(*arguments)
+        with store_on(node, tmp_path) as other:
+            other.put_textures("s", [write])
+            other.delete_textures("s", ["a"])
+
+    monkeypatch.setattr(store._originals, "put", upload_while_another_writes)
+    monkeypatch.setattr("texsim_server.cluster.store.UPLOAD_SECONDS", -1 if too_slow else 600)
+    if too_slow:
+        with pytest.raises(Unavailable, match="given up"):
+            store.put_textures("s", [write])
+        assert (store.count("s"), images_in(tmp_path)) == (0, [])
+    else:
+        store.put_textures("s", [write])
+        assert images_in(tmp_path) == [store.original("s", write.row.key)] == [write.original]
+
+
+def test_a_replica_with_other_originals_is_refused(node, store, tmp_path):
+    with pytest.raises(Unavailable, match="same location"):
+        store_on(node, tmp_path / "elsewhere")
+
+
+def test_originals_that_go_away_are_unavailable_not_absent(store, tmp_path):
+    kept, deleted = writes = textures(2, image=True)
+    store.put_textures("s", writes)
+    (tmp_path / "originals").rename(tmp_path / "unmounted")
+    with pytest.raises(Unavailable, match="mounted"):
+        store.original("s", kept.row.key)
+    with pytest.raises(Unavailable, match="mounted"):
+        store.put_textures("s", [texture("new", image=True)])
+    assert store.delete_textures("s", [deleted.row.id]) == [True]
+    (tmp_path / "unmounted").rename(tmp_path / "originals")
+    assert store.delete_textures("s", [deleted.row.id]) == [False]
+    assert images_in(tmp_path) == [store.original("s", kept.row.key)] == [kept.original]
+
+
+def test_originals_go_to_any_fsspec_location(node, tmp_path):
+    files, writes = fsspec.filesystem("memory"), textures(3, image=True)
+    with closing(redis_store(f"redis://{node.address}", f"memory://{tmp_path.name}")) as store:
+        store.put_textures("s", writes)
+        store.delete_textures("s", ["t00000"])
+        assert store.original("s", writes[1].row.key) == writes[1].original
+        assert len(files.find(tmp_path.name)) == 3
+        store.drop_scope("s")
+        assert len(files.find(tmp_path.name)) == 1
