@@ -14,11 +14,24 @@ from texsim_client.errors import Failure, InvalidArgument, TexsimError, Unavaila
 from texsim_client.inputs import as_list
 
 DEFAULT_ADDRESS = "127.0.0.1:50051"
-PASSING_FAULTS = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.RESOURCE_EXHAUSTED)
+# A server that is stopping cancels the calls that it has not begun.
+PASSING_FAULTS = (
+    grpc.StatusCode.UNAVAILABLE,
+    grpc.StatusCode.RESOURCE_EXHAUSTED,
+    grpc.StatusCode.CANCELLED,
+)
+BUSY = "the server is busy"  # starts the refusal of a call that has not begun
+# A call whose requests are not small gives their size, and the server waits for room to read them.
+SMALL_BYTES = 2**20
+SIZE_HEADER = "texsim-request-bytes"
+_NOT_BEGUN = (BUSY, "failed to connect", "errors resolving", "DNS resolution failed")
+_LOOPBACK = ("127.", "localhost:", "[::1]")
 _SERVING = b"\x08\x01"  # a HealthCheckResponse, which saves the client a dependency
 _CHANNEL_OPTIONS = [
     *wire.CHANNEL_OPTIONS,
     ("grpc.enable_retries", 0),
+    # Else a new client would share an old one's connection, and its wait to reconnect.
+    ("grpc.use_local_subchannel_pool", 1),
     ("grpc.initial_reconnect_backoff_ms", 100),
     ("grpc.max_reconnect_backoff_ms", 1000),
     # Pings notice a server that vanished without closing the connection.
@@ -61,21 +74,22 @@ class Connection:
         self._retry_for = retry_for
         if api_key and not (api_key.isascii() and api_key.isprintable()):
             raise InvalidArgument("an API key is printable ASCII, on one line")
-        self._metadata = (("authorization", f"Bearer {api_key}"),) if api_key else None
+        self._metadata = (("authorization", f"Bearer {api_key}"),) if api_key else ()
         if bool(cert) != bool(key):
             raise InvalidArgument("mutual TLS needs both the client's certificate and its key")
         if tls or ca or cert:
             files = [Path(file).read_bytes() if file else None for file in (ca, key, cert)]
             secrets = grpc.ssl_channel_credentials(*files)
-            channels = [grpc.secure_channel(a, secrets, _CHANNEL_OPTIONS) for a in self._addresses]
+            channels = [grpc.secure_channel(a, secrets, _options(a)) for a in self._addresses]
         else:
-            channels = [grpc.insecure_channel(a, _CHANNEL_OPTIONS) for a in self._addresses]
+            channels = [grpc.insecure_channel(a, _options(a)) for a in self._addresses]
         self._channels = channels
         self._stubs = [
             {name: _stub(channel, method) for name, method in wire.METHODS.items()}
             for channel in channels
         ]
         self._current = 0
+        self._is_closed = False
 
     def is_healthy(self) -> bool:
         """Whether the current server answers, and has finished loading."""
@@ -86,6 +100,7 @@ class Connection:
             return False
 
     def close(self) -> None:
+        self._is_closed = True
         for channel in self._channels:
             channel.close()
 
@@ -108,9 +123,17 @@ class Connection:
             except grpc.RpcError as error:
                 retries.wait_or_raise(error)
 
-    def _start(self, rpc: str, sent: Any, timeout: float | None = None) -> Any:
-        """Begin any call on the current server, with a message or an iterator of them."""
-        return self._stubs[self._current][rpc](sent, timeout=timeout, metadata=self._metadata)
+    def _start(self, rpc: str, sent: Any, timeout: float | None = None, size: int = 0) -> Any:
+        """Begin any call on the current server.
+
+        It takes a message, or an iterator of messages of at most `size` bytes each.
+        """
+        if not wire.METHODS[rpc].streams_requests:
+            sent = sent.SerializeToString()
+            check_request_bytes(size := len(sent))
+        declared = ((SIZE_HEADER, str(size)),) if size > SMALL_BYTES else ()
+        stub = self._stubs[self._current][rpc]
+        return stub(sent, timeout=timeout, metadata=(*self._metadata, *declared) or None)
 
     def _pages(self, rpc: str, page: type[Reply], /, **fields: Any) -> Iterator[Reply]:
         token = ""
@@ -153,9 +176,9 @@ class Retries:
         pause = min(0.05 * 2 ** min(self._failures // servers, 5), 1.0) * random.uniform(0.5, 1)
         resume = time.monotonic() + pause
         patient = self._failures < servers or resume < min(self._give_up, self._deadline or 1e18)
-        # A call that never left this process is safe to repeat, whatever it does.
-        unsent = (error.details() or "").startswith("failed to connect")
-        if error.code() not in PASSING_FAULTS:
+        # A call that never began is safe to repeat, whatever it does.
+        unsent = (error.details() or "").startswith(_NOT_BEGUN)
+        if error.code() not in PASSING_FAULTS or connection._is_closed:
             raise connection._error(error) from None
         connection._current = self._server = (self._server + 1) % servers
         if not ((self._safe or unsent) and patient):
@@ -176,7 +199,16 @@ def read(kind: type[Reply], message: Any) -> Reply:
     return reply
 
 
+def check_request_bytes(size: int, limit: int = wire.MAX_MESSAGE_BYTES) -> None:
+    if size > limit:
+        raise InvalidArgument(f"the request is over the limit of {limit >> 20} MiB")
+
+
+def _options(address: str) -> list[tuple[str, int]]:
+    """gRPC would send even a call to this machine, with its key, to `http_proxy`."""
+    return [*_CHANNEL_OPTIONS, ("grpc.enable_http_proxy", int(not address.startswith(_LOOPBACK)))]
+
+
 def _stub(channel: grpc.Channel, method: wire.Method) -> Any:
-    return getattr(channel, method.shape)(
-        method.path, method.request.SerializeToString, method.response.FromString
-    )
+    serialize = method.request.SerializeToString if method.streams_requests else None
+    return getattr(channel, method.shape)(method.path, serialize, method.response.FromString)

@@ -8,11 +8,18 @@ from typing import Any
 
 import grpc
 
-from texsim_client.connection import Connection, Retries, read, request
+from texsim_client.connection import (
+    SMALL_BYTES,
+    Connection,
+    Retries,
+    check_request_bytes,
+    read,
+    request,
+)
 from texsim_client.errors import InvalidArgument, TexsimError
 from texsim_client.inputs import Item
 from texsim_client.types import ItemResult, ItemResults, Outcome
-from texsim_client.wire import MAX_BATCH
+from texsim_client.wire import MAX_BATCH, MAX_MESSAGE_BYTES
 
 REQUEST_BYTES = 512 * 2**10
 WINDOW_BYTES = 48 * 2**20
@@ -32,6 +39,8 @@ def ingest(connection: Connection, items: Iterable[Item]) -> Iterator[ItemResult
     stream = _Stream(connection)
     try:
         for batch in _batches(connection.collection, items):
+            while batch.size > stream.request_bytes and stream.unanswered:
+                yield from stream.receive()
             stream.send(batch)
             while stream.is_full():
                 yield from stream.receive()
@@ -46,12 +55,13 @@ def _batches(collection: str, items: Iterable[Item]) -> Iterator[_Batch]:
     for item in items:
         try:
             single = request("Ingest", items=[item.load()])
+            check_request_bytes(size := single.ByteSize(), MAX_MESSAGE_BYTES - REQUEST_BYTES)
         except InvalidArgument as error:
             batch.slots.append(ItemResult(item.id, Outcome.FAILED, error.failure))
             continue
         batch.message.MergeFrom(single)
         batch.slots.append(None)
-        batch.size += single.ByteSize()
+        batch.size += size
         if batch.size >= REQUEST_BYTES or len(batch.slots) >= MAX_BATCH:
             yield batch
             batch = _Batch(request("Ingest", collection=collection))
@@ -66,15 +76,21 @@ class _Stream:
         self._connection = connection
         self._retries = Retries(connection, safe=True)
         self.unanswered: deque[_Batch] = deque()
-        self._open()
+        self.request_bytes = 0  # the most that the open stream has declared; 0 if none is open
 
     def _open(self) -> None:
         self._outbox: SimpleQueue[Any] = SimpleQueue()
         for batch in self.unanswered:
             self._outbox.put(batch.message)
-        self._responses = self._connection._start("Ingest", iter(self._outbox.get, None))
+        requests = iter(self._outbox.get, None)
+        self._responses = self._connection._start("Ingest", requests, size=self.request_bytes)
 
     def send(self, batch: _Batch) -> None:
+        """A larger request than was declared needs a new stream, so all must be answered first."""
+        if batch.size > self.request_bytes or not self.request_bytes:
+            self.close()
+            self.request_bytes = max(SMALL_BYTES, 1 << batch.size.bit_length())
+            self._open()
         self.unanswered.append(batch)
         self._outbox.put(batch.message)
 
@@ -101,6 +117,7 @@ class _Stream:
         return [slot or next(results) for slot in self.unanswered.popleft().slots]
 
     def close(self) -> None:
-        self._outbox.put(None)
+        if self.request_bytes:
+            self._outbox.put(None)
         if self.unanswered:
             self._responses.cancel()

@@ -38,7 +38,7 @@ def _known(error: Exception) -> TexsimError:
         return error
     if isinstance(error, ImageError | FeatureError):
         return InvalidArgument(str(error))
-    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
         return ResourceExhausted(DISK_FULL)
     if isinstance(error, MemoryError):
         return ResourceExhausted("the server ran out of memory")

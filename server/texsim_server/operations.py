@@ -80,7 +80,9 @@ class Operations:
             run.stop.set()
         for scope, run in self._runs.items():
             run.thread.join(LEASE_SECONDS)
-            with suppress(Unavailable):
+            with suppress(TexsimError):
+                if run.thread.is_alive():  # in a step that cannot be interrupted
+                    self._uncount(run.name)
                 self._lease(scope, 0)
 
     def _lease(self, scope: str, seconds: float) -> bool:
@@ -92,6 +94,8 @@ class Operations:
                 self._tend()
             except TexsimError as error:
                 log.warning("cannot schedule operations: %s", error)
+            except Exception:
+                log.exception("cannot schedule operations")
             self._wake.wait(POLL_SECONDS)
             self._wake.clear()
 
@@ -145,7 +149,7 @@ class Operations:
             ending = {"state": State.SUCCEEDED, "training": self._work(job)}
         except (Cancelled, Unavailable):
             if not self.jobs.get(name).cancelled:
-                self.jobs.update(name, lambda job: replace(job, attempts=job.attempts - 1))
+                self._uncount(name)
                 raise
             ending = {"state": State.CANCELLED}
         except Exception as error:
@@ -156,6 +160,9 @@ class Operations:
             log.info("nothing swept: %s", error, extra={"operation": name})
         self._report(name, **ending)
         log.info("operation ended", extra={"operation": name, "state": ending["state"]})
+
+    def _uncount(self, name: str) -> None:
+        self.jobs.update(name, lambda job: replace(job, attempts=job.attempts - 1))
 
     def _work(self, job: Job) -> Training | None:
         if job.cancelled:

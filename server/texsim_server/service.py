@@ -2,7 +2,7 @@
 
 import logging
 import secrets
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -11,6 +11,7 @@ from texsim_client.errors import FailedPrecondition
 from texsim_client.types import State
 from texsim_features import Feature
 from texsim_server.access import Access
+from texsim_server.admission import Admission
 from texsim_server.cancellation import checkpoint
 from texsim_server.collections.directory import Directory
 from texsim_server.collections.updates import Update
@@ -35,6 +36,7 @@ class Service:
         self.settings = settings
         self.replica = secrets.token_hex(8)  # this process, as the holder of leases
         self.access = Access(settings.write_keys, settings.read_keys)
+        self.admission = Admission(settings.max_calls, settings.max_request_mib << 20)
         self.metrics = Metrics()
 
         parts.callback(_claim(settings.data).release)
@@ -59,7 +61,8 @@ class Service:
                 checkpoint()
                 log.exception("cannot load a collection", extra={"collection": name})
         if not names:
-            compile_kernels(Feature.parse(DEFAULT_FEATURE))
+            with suppress(OSError):  # on a full disk they compile when they are first used
+                compile_kernels(Feature.parse(DEFAULT_FEATURE))
 
     def _warm_collection(self, name: str) -> None:
         collection = self.collections.get(name)

@@ -39,6 +39,7 @@ class Settings(BaseSettings):
     http: str | None = None
     workers: int = Field(default_factory=_cores, ge=1)
     max_calls: int = Field(default=64, ge=1)
+    max_request_mib: int = Field(default=2048, ge=1)
 
     write_keys: Keys = []
     read_keys: Keys = []
@@ -53,6 +54,8 @@ class Settings(BaseSettings):
         keys = self.write_keys + self.read_keys
         if any(len(key) < MIN_KEY_LENGTH for key in keys):
             raise ValueError(f"an API key must have at least {MIN_KEY_LENGTH} characters")
+        if not all(key.get_secret_value().isascii() for key in keys):
+            raise ValueError("an API key must be ASCII, as it travels in a header")
         for address in filter(None, (self.listen, self.http)):
             host, _ = split_address(address)
             if not keys and not is_loopback(host):

@@ -4,6 +4,7 @@ import logging
 import signal
 import sys
 import threading
+import time
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -100,6 +101,6 @@ def run_until(stopping: threading.Event, server: "Server") -> None:
         server.warm()
         log.info("serving", extra={"address": server.address})
     wanted.set(lambda: True)
-    while not stopping.wait(0.5):  # a signal that lands on another thread does not end a wait
-        pass
+    while not stopping.is_set():  # `wait` holds a lock that the signal's handler needs
+        time.sleep(0.1)
     log.info("draining")

@@ -6,7 +6,9 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
+from texsim_client.errors import TexsimError
 from texsim_client.wire import METHODS
+from texsim_server.admission import Call, current_call
 from texsim_server.api.backups import BackupsApi
 from texsim_server.api.collections import CollectionsApi
 from texsim_server.api.operations import OperationsApi
@@ -37,18 +39,20 @@ class Gateway:
         """Transports call this before they read a request."""
         try:
             self.service.access.check(authorization, writes=not METHODS[rpc].read_only)
-        except Exception:
-            with self.serving(rpc, lambda: True):
-                raise
+        except TexsimError as error:
+            self.service.metrics.calls.labels(rpc, error.code).inc()
+            raise
 
     @contextmanager
-    def serving(self, rpc: str, is_wanted: Callable[[], bool]) -> Iterator[None]:
-        """Around each call: lets it be cancelled, counts it, and raises only `TexsimError`."""
+    def serving(self, rpc: str, is_wanted: Callable[[], bool]) -> Iterator[Call]:
+        """Admits a call, counts it and lets it be cancelled. Raises only `TexsimError`."""
         metrics, code, start = self.service.metrics, "OK", time.perf_counter()
-        outer = wanted.get()
+        outer, outer_call, call = wanted.get(), current_call.get(), None
         wanted.set(is_wanted)
         try:
-            yield
+            call = Call(self.service.admission)
+            current_call.set(call)
+            yield call
         except GeneratorExit:
             code = "CANCELLED"
             raise
@@ -57,6 +61,9 @@ class Gateway:
             code = failure.code
             raise failure.exception() from None
         finally:
+            if call:
+                call.end()
             wanted.set(outer)
+            current_call.set(outer_call)
             metrics.calls.labels(rpc, code).inc()
             metrics.latency.labels(rpc).observe(time.perf_counter() - start)

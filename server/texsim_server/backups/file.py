@@ -11,6 +11,7 @@ from texsim_client import wire
 from texsim_client.backups import SIGNATURE
 from texsim_client.connection import read
 from texsim_client.errors import InvalidArgument
+from texsim_server.admission import reserve
 
 FORMAT_VERSION = 1
 MAX_PART_BYTES = 2**30
@@ -69,6 +70,7 @@ def read_parts(chunks: Iterable[bytes]) -> Iterator[Part]:
         length = int.from_bytes(source.take_all(4))
         if length > MAX_PART_BYTES:
             raise damaged("a part is too long")
+        reserve(length, wait=True)
         message = source.take_all(length)
         checksum.update(message)
         if source.take_all(checksum.digest_size) != checksum.digest():

@@ -11,6 +11,7 @@ from itertools import count
 from pydantic import TypeAdapter
 
 from texsim_client.types import State
+from texsim_server.admission import reserve
 from texsim_server.backups.file import END, FORMAT_VERSION, Part, Record, Texture
 from texsim_server.cancellation import checkpoint
 from texsim_server.collections.config import Config
@@ -61,6 +62,7 @@ def _whole_textures(store: Store, config: Config, ids: Sequence[str]) -> list[Te
         before = store.cursor(scope)
         rows = store.rows_by_id(scope, ids).values()
         keys = [row.key for row in rows]
+        reserve(sum(row.byte_count for row in rows), wait=True)
         vectors = {e.identity: store.vectors(scope, e.identity, keys) for e in config.features}
         originals = {row.key: store.original(scope, row.key) for row in rows if row.digest}
         remaining, changes = store.rows_by_key(scope, keys), store.changes(scope, before)

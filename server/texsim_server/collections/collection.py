@@ -10,6 +10,7 @@ from texsim_client import types
 from texsim_client.errors import Cancelled, FailedPrecondition, NotFound, ResourceExhausted
 from texsim_features import Feature, decode
 from texsim_features.thumbnails import thumbnail
+from texsim_server.admission import PATIENCE_SECONDS, reserve
 from texsim_server.cancellation import holding
 from texsim_server.collections.config import Config, FeatureEntry
 from texsim_server.collections.labels import Labels
@@ -18,7 +19,6 @@ from texsim_server.stores.protocol import Row
 from texsim_server.stores.records import Records
 
 THUMBNAIL = "thumbnail"  # kept among a texture's vectors, so that it goes when the texture does
-PATIENCE_SECONDS = 20
 
 Record = TypeVar("Record")
 Content = TypeVar("Content")
@@ -126,6 +126,7 @@ class Collection:
                 raise FailedPrecondition(f"texture {id!r} was ingested without {what}")
 
     def original(self, id: str) -> bytes:
+        reserve(self.row(id).byte_count)
         return self.read(id, lambda key: self.store.original(self.scope, key), "an image")
 
     def thumbnail(self, id: str) -> bytes:

@@ -3,16 +3,20 @@
 import hashlib
 import json
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
+from contextvars import copy_context
 from dataclasses import dataclass
 from itertools import groupby
+from typing import ClassVar
 
-from texsim_client.errors import Failure, InvalidArgument, NotFound
+from texsim_client.errors import Failure, InvalidArgument, NotFound, Unavailable
 from texsim_client.types import IngestItem, IngestRequest, ItemResult, ItemResults, Outcome
 from texsim_features import Vector
 from texsim_server import limits
+from texsim_server.admission import is_draining
 from texsim_server.cancellation import POLL_SECONDS, checkpoint, result_of
 from texsim_server.collections.collection import Collection
 from texsim_server.collections.space import Space
@@ -22,8 +26,9 @@ from texsim_server.images import image_file
 from texsim_server.stores.protocol import Row, Write, key_of
 from texsim_server.vectors import pack
 
-READ_AHEAD_BYTES = 32 * 2**20
+READ_AHEAD_BYTES = 32 * 2**20  # shared between the open streams
 READ_AHEAD_ITEMS = 1000
+LINGER_SECONDS = 1  # for a request that may be on its way when the server starts to drain
 
 
 @dataclass
@@ -74,6 +79,8 @@ def _start(collection: Collection, sent: Sequence[IngestItem]) -> _Batch:
     supplied = [space for space in spaces if not space.feature]
     batch = _Batch(collection, list(extracted), [])
     for item in sent:
+        if item.image:
+            checkpoint()  # raw pixels take time to encode
         try:
             batch.items.append(_Item(item.id, _write_for(item, supplied, bool(extracted))))
         except Exception as error:
@@ -143,8 +150,14 @@ def _finished(item: _Item, identities: Sequence[str]) -> Write | Failure:
     return Write(write.row, write.original, {**write.vectors, **vectors})
 
 
+def _stopping() -> Unavailable:
+    return Unavailable("the server is stopping: send what it has not answered again")
+
+
 class _ReadAhead:
     """Starts batches on a thread of its own, a bounded amount ahead of the commits."""
+
+    _open: ClassVar[set["_ReadAhead"]] = set()
 
     def __init__(self, batches: Iterator[_Batch]) -> None:
         self._waiting: deque[_Batch] = deque()
@@ -152,7 +165,9 @@ class _ReadAhead:
         self._changed = threading.Condition()
         self._error: Exception | None = None
         self._ended = self._closed = False
-        threading.Thread(target=self._read, args=(batches,), name="ingest", daemon=True).start()
+        self._open.add(self)
+        run = copy_context().run
+        threading.Thread(target=run, args=(self._read, batches), name="ingest", daemon=True).start()
 
     def _read(self, batches: Iterator[_Batch]) -> None:
         try:
@@ -163,6 +178,8 @@ class _ReadAhead:
                     self._changed.wait_for(lambda: self._closed or self._has_room())
                     if self._closed:
                         return batch.abandon()
+                if is_draining():
+                    raise _stopping()
         except Exception as error:
             self._error = error
         finally:
@@ -172,15 +189,20 @@ class _ReadAhead:
 
     def _has_room(self) -> bool:
         return (
-            sum(batch.size for batch in self._waiting) < READ_AHEAD_BYTES
+            sum(batch.size for batch in self._waiting) < READ_AHEAD_BYTES / len(self._open)
             and sum(len(batch.items) + 1 for batch in self._waiting) < READ_AHEAD_ITEMS
         )
 
     def take(self) -> list[_Batch]:
         """The next batch, and those behind it that are ready too. Empty at the end."""
+        give_up = time.monotonic() + LINGER_SECONDS
         with self._changed:
             while not self._changed.wait_for(lambda: self._waiting or self._ended, POLL_SECONDS):
                 checkpoint()
+                if not is_draining():
+                    give_up = time.monotonic() + LINGER_SECONDS
+                elif time.monotonic() > give_up:
+                    raise _stopping()
             self._taken = []
             while self._waiting and (not self._taken or self._waiting[0].is_ready()):
                 self._taken.append(self._waiting.popleft())
@@ -192,6 +214,7 @@ class _ReadAhead:
     def close(self) -> None:
         with self._changed:
             self._closed = True
+            self._open.discard(self)
             self._changed.notify_all()
             for batch in (*self._taken, *self._waiting):
                 batch.abandon()

@@ -1,55 +1,68 @@
 """gRPC messages -> calls of the API, and back. Nothing else happens here."""
 
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, get_args, get_type_hints
 
 import grpc
+from google.protobuf.message import DecodeError
 
 from texsim_client import wire
-from texsim_client.errors import Cancelled, TexsimError
+from texsim_client.connection import SIZE_HEADER, SMALL_BYTES
+from texsim_client.errors import Cancelled, InvalidArgument, TexsimError
+from texsim_server import limits
+from texsim_server.admission import Call
 from texsim_server.api.gateway import Gateway
 
 Context = grpc.ServicerContext
 HEALTH = "/grpc.health.v1.Health/"
+HELD_BY_A_STREAM = 2  # requests: one being committed, and the next
+BATCHES = ("items", "queries", "ids")
 
 
-def add_handlers(server: grpc.Server, gateway: Gateway) -> list[str]:
+def add_handlers(server: grpc.Server, gateway: Gateway, threads: ThreadPoolExecutor) -> list[str]:
     """Serve every call that the .proto files declare. Gives the names of the services."""
     services: dict[str, dict[str, Any]] = {}
     for method in wire.METHODS.values():
-        services.setdefault(method.service, {})[method.name] = _handler(gateway, method)
+        services.setdefault(method.service, {})[method.name] = _handler(gateway, method, threads)
     server.add_generic_rpc_handlers(
         [grpc.method_handlers_generic_handler(*service) for service in services.items()]
     )
     return list(services)
 
 
-def _handler(gateway: Gateway, method: wire.Method) -> Any:
-    call = _caller(gateway.function(method.name), method)
+def _handler(gateway: Gateway, method: wire.Method, threads: ThreadPoolExecutor) -> Any:
+    """Every call is served as a stream of requests, so that none is read before it is admitted."""
+    run = _caller(gateway.function(method.name), method)
 
-    def unary(request: Any, context: Context) -> Any:
+    def unary(sent: Iterator[bytes], context: Context) -> Any:
         try:
-            with gateway.serving(method.name, context.is_active):
-                return method.response(**(wire.plain(call(request)) or {}))
+            with gateway.serving(method.name, context.is_active) as call:
+                return _encoded(method, run(_Requests(method, sent, context, call)))
         except TexsimError as error:
             _abort(context, error)
 
-    def streaming(request: Any, context: Context) -> Iterator[Any]:
+    def streaming(sent: Iterator[bytes], context: Context) -> Iterator[bytes]:
         try:
-            with gateway.serving(method.name, context.is_active):
-                for result in call(request):
-                    yield method.response(**wire.plain(result))
+            with gateway.serving(method.name, context.is_active) as call:
+                for result in run(_Requests(method, sent, context, call)):
+                    yield _encoded(method, result)
         except TexsimError as error:
             _abort(context, error)
 
-    return getattr(grpc, f"{method.shape}_rpc_method_handler")(
-        streaming if method.streams_responses else unary,
-        method.request.FromString,
-        method.response.SerializeToString,
-    )
+    behaviour: Any = streaming if method.streams_responses else unary
+    behaviour.experimental_thread_pool = threads
+    if method.streams_responses:
+        return grpc.stream_stream_rpc_method_handler(behaviour)
+    return grpc.stream_unary_rpc_method_handler(behaviour)
 
 
-def _caller(function: Callable[..., Any], method: wire.Method) -> Callable[[Any], Any]:
+def _encoded(method: wire.Method, result: Any) -> bytes:
+    content: bytes = method.response(**(wire.plain(result) or {})).SerializeToString()
+    return content
+
+
+def _caller(function: Callable[..., Any], method: wire.Method) -> Callable[[Iterator[Any]], Any]:
     """Its parameters name the request's fields, or it takes one iterator of request dataclasses."""
     hints = get_type_hints(function)
     del hints["return"]
@@ -57,16 +70,49 @@ def _caller(function: Callable[..., Any], method: wire.Method) -> Callable[[Any]
     if method.streams_requests:
         (stream,) = hints.values()
         read = wire.reader(get_args(stream)[0], message)
-        return lambda requests: function(_read_all(read, requests))
+        return lambda requests: function(map(read, requests))
     readers = [wire.field_reader(name, hint, message) for name, hint in hints.items()]
-    return lambda request: function(*[read(request) for read in readers])
+
+    def arguments(request: Any) -> list[Any]:
+        if request is None:
+            raise InvalidArgument("the call has no request")
+        return [read(request) for read in readers]
+
+    return lambda requests: function(*arguments(next(requests, None)))
 
 
-def _read_all(read: wire.Reader, requests: Iterator[Any]) -> Iterator[Any]:
-    try:
-        yield from map(read, requests)
-    except grpc.RpcError:
-        raise Cancelled("the client went away") from None
+class _Requests:
+    """A call's messages. It keeps no reference to one, so that a large one is freed early."""
+
+    def __init__(
+        self, method: wire.Method, sent: Iterator[bytes], context: Context, call: Call
+    ) -> None:
+        self._method = method
+        self._sent = sent
+        self._call = call
+        self._held = HELD_BY_A_STREAM if method.streams_requests else 1
+        for key, value in context.invocation_metadata():
+            if key == SIZE_HEADER and value.isdigit() and len(value) < 20:
+                call.reserve(self._held * int(value), wait=True)
+
+    def __iter__(self) -> Iterator[Any]:
+        return self
+
+    def __next__(self) -> Any:
+        try:
+            content = next(self._sent)
+        except grpc.RpcError:
+            raise Cancelled("the client went away") from None
+        if is_large := len(content) > SMALL_BYTES:
+            self._call.reserve(self._held * len(content))
+        try:
+            request = self._method.request.FromString(content)
+        except DecodeError as error:
+            raise InvalidArgument(f"the request cannot be read: {error}") from None
+        # The API checks these too, but only after each element has become a dataclass.
+        for name in BATCHES if is_large else ():
+            limits.check_count(getattr(request, name, ()), name)
+        return request
 
 
 def _abort(context: Context, error: TexsimError) -> None:

@@ -14,6 +14,7 @@ from texsim_server.rpc.handlers import KeyCheck, add_handlers
 from texsim_server.settings import Settings
 
 DRAIN_SECONDS = 20
+REFUSING_THREADS = 4
 _OPTIONS = [
     *wire.CHANNEL_OPTIONS,
     ("grpc.so_reuseport", 0),  # else a second server on the port would silently take half the calls
@@ -24,14 +25,16 @@ _OPTIONS = [
 class Listener:
     def __init__(self, gateway: Gateway) -> None:
         settings = gateway.service.settings
-        self._threads = ThreadPoolExecutor(settings.max_calls, "call")
+        self._admission = gateway.service.admission
+        # The API has threads of its own, a few more than it admits calls. So a call past the limit
+        # is refused at once, and health answers however busy the API is.
+        self._threads = ThreadPoolExecutor(settings.max_calls + REFUSING_THREADS, "call")
         self._server = grpc.server(
-            self._threads,
+            ThreadPoolExecutor(32, "health"),
             interceptors=None if gateway.service.access.is_open else [KeyCheck(gateway)],
             options=_OPTIONS,
-            maximum_concurrent_rpcs=settings.max_calls,
         )
-        self._services = add_handlers(self._server, gateway)
+        self._services = add_handlers(self._server, gateway, self._threads)
         self._health = health.HealthServicer()
         self.set_healthy(False)
         health_pb2_grpc.add_HealthServicer_to_server(self._health, self._server)
@@ -65,5 +68,6 @@ class Listener:
     def close(self) -> None:
         """Take no new calls, and let those under way finish."""
         self._health.enter_graceful_shutdown()
+        self._admission.is_draining = True
         self._server.stop(DRAIN_SECONDS).wait()
         self._threads.shutdown()

@@ -2,16 +2,23 @@
 
 import sqlite3
 import threading
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from texsim_client.errors import FailedPrecondition, ResourceExhausted
 from texsim_server.failures import DISK_FULL
+from texsim_server.stores.reserve import Reserve
 
 FORMAT_VERSION = 1
 APPLICATION_ID = int.from_bytes(b"txsm")
+OPENING_BYTES = 2**18
+LOG_BYTES = 2**27  # more than the write-ahead log holds between checkpoints
+# A quota, or a cap on the size of files, shows as a failed write.
+_NO_ROOM = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_SHMSIZE, sqlite3.SQLITE_IOERR_WRITE)
+
+Result = TypeVar("Result")
 
 SCHEMA = f"""
 BEGIN;
@@ -62,16 +69,22 @@ class Database:
 
     def __init__(self, path: Path) -> None:
         self._path = path
+        self._reserve = Reserve(path.parent)
+        if self._reserve.free_bytes() < OPENING_BYTES:
+            self._reserve.release()
         is_new = not path.exists() or _is_blank(path)
         self._idle: list[sqlite3.Connection] = []
         self._writing = threading.Lock()
         with _named_errors():
             self._writer = self._connect()
+            if is_new:
+                self._writer.execute("PRAGMA auto_vacuum = INCREMENTAL")
             self._writer.executescript("""
                 PRAGMA journal_mode = WAL;
                 PRAGMA synchronous = FULL;
                 PRAGMA fullfsync = ON;
                 PRAGMA foreign_keys = ON;
+                PRAGMA secure_delete = FAST;
                 PRAGMA cache_size = -16000;
                 PRAGMA wal_autocheckpoint = 8000;
                 PRAGMA journal_size_limit = 67108864;
@@ -97,16 +110,51 @@ class Database:
         rows = self.rows(query, *arguments)
         return rows[0][0] if rows else None
 
-    @contextmanager
-    def transaction(self) -> Iterator[sqlite3.Connection]:
-        with self._writing, _named_errors(), self._writer:
-            self._writer.execute("BEGIN IMMEDIATE")
-            yield self._writer
+    def write(self, work: Callable[[sqlite3.Connection], Result], size: int | None) -> Result:
+        """Run `work` as one durable transaction that adds about `size` bytes.
 
-    def change(self, statement: str, *arguments: object) -> int:
-        """Run one statement durably. Gives the number of rows changed."""
-        with self.transaction() as writer:
-            return writer.execute(statement, arguments).rowcount
+        With no size, it adds nothing and may use the reserve: deleting must work on a full disk.
+        """
+        with self._writing:
+            if size is not None:
+                self._make_room(size)
+            for remedy in [self._empty_log] + [self._reserve.release] * (size is None):
+                with suppress(ResourceExhausted):
+                    return self._commit(work)
+                remedy()
+            return self._commit(work)
+
+    def change(self, statement: str, *arguments: object, size: int | None) -> int:
+        """`write` one statement. Gives the number of rows changed."""
+        return self.write(lambda writer: writer.execute(statement, arguments).rowcount, size)
+
+    def _commit(self, work: Callable[[sqlite3.Connection], Result]) -> Result:
+        with _named_errors(), self._writer:
+            self._writer.execute("BEGIN IMMEDIATE")
+            return work(self._writer)
+
+    def _make_room(self, size: int) -> None:
+        """Refuse what would fit the log but not the file too: such a log could never be emptied."""
+        reserve = self._reserve
+        needed = 2 * size + reserve.size // 4
+        if reserve.free_bytes() < needed + LOG_BYTES:
+            self._empty_log()
+            while reserve.free_bytes() < needed:
+                if not self._shrink():
+                    raise ResourceExhausted(DISK_FULL)
+        reserve.hold()
+
+    def _empty_log(self) -> None:
+        with suppress(ResourceExhausted), _named_errors():
+            self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
+
+    def _shrink(self) -> bool:
+        """Give some of the pages that deletions freed back to the disk. Says if there were any."""
+        before = self._writer.execute("PRAGMA freelist_count").fetchall()
+        with _named_errors():
+            self._writer.executescript("PRAGMA incremental_vacuum(32)")
+        self._empty_log()
+        return self._writer.execute("PRAGMA freelist_count").fetchall() != before
 
     def close(self) -> None:
         while self._idle:
@@ -142,6 +190,6 @@ def _named_errors() -> Iterator[None]:
     try:
         yield
     except sqlite3.OperationalError as error:
-        if error.sqlite_errorcode in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_SHMSIZE):
+        if error.sqlite_errorcode in _NO_ROOM:
             raise ResourceExhausted(DISK_FULL) from error
         raise

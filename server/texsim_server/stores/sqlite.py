@@ -4,7 +4,7 @@ import json
 import sqlite3
 import threading
 import time
-from collections import defaultdict, deque
+from collections import deque
 from collections.abc import Hashable, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
@@ -17,6 +17,7 @@ from texsim_server.stores.protocol import Changes, Keys, Row, Write
 
 REMEMBERED_CHANGES = 20_000
 STEP = 500  # textures a transaction in bulk deletions, so that other writes get their turn
+ROW_BYTES = 256  # about what a row and its index entries take beside their content
 
 # Lists go in and come out as JSON. A result of one row costs one release of the GIL, not one a row.
 _AS_ROWS = "SELECT json_group_array(json_array(key, id, digest, byte_count, json(metadata))) FROM"
@@ -32,7 +33,7 @@ class SqliteStore:
     def __init__(self, path: Path) -> None:
         self._db = Database(path)
         # No other process writes, so the history of changes and the leases can live in memory.
-        self._history: defaultdict[str, _History] = defaultdict(_History)
+        self._histories: dict[str, _History] = {}
         self._in_order = threading.Lock()
         self._leases: dict[str, tuple[str, float]] = {}
         self._leasing = threading.Lock()
@@ -50,17 +51,21 @@ class SqliteStore:
         return [kind for (kind,) in self._db.rows(query, scope)]
 
     def put_record(self, scope: str, kind: str, name: str, value: bytes) -> None:
-        self._db.change("REPLACE INTO records VALUES (?, ?, ?, ?)", scope, kind, name, value)
+        # Deleting a collection starts with an empty record.
+        put = "REPLACE INTO records VALUES (?, ?, ?, ?)"
+        self._db.change(put, scope, kind, name, value, size=len(value) or None)
 
     def swap_record(self, scope: str, kind: str, name: str, old: bytes | None, new: bytes) -> bool:
         if old is None:
             insert = "INSERT OR IGNORE INTO records VALUES (?, ?, ?, ?)"
-            return self._db.change(insert, scope, kind, name, new) == 1
+            return self._db.change(insert, scope, kind, name, new, size=len(new)) == 1
+        # This is how an operation reports that the disk is full.
         update = f"UPDATE records SET value = ? WHERE {_RECORD} AND value = ?"
-        return self._db.change(update, new, scope, kind, name, old) == 1
+        return self._db.change(update, new, scope, kind, name, old, size=None) == 1
 
     def delete_record(self, scope: str, kind: str, name: str) -> bool:
-        return self._db.change(f"DELETE FROM records WHERE {_RECORD}", scope, kind, name) == 1
+        delete = f"DELETE FROM records WHERE {_RECORD}"
+        return self._db.change(delete, scope, kind, name, size=None) == 1
 
     def put_textures(self, scope: str, writes: Sequence[Write]) -> list[int | None]:
         with self._in_order:
@@ -87,11 +92,14 @@ class SqliteStore:
     def _exchange(self, scope: str, old: Sequence[int], new: Sequence[Write]) -> None:
         if not old and not new:
             return
-        with self._db.transaction() as writer:
+
+        def exchange(writer: sqlite3.Connection) -> None:
             delete = f"DELETE FROM textures WHERE scope = ? AND key IN {_LISTED}"
             writer.execute(delete, (scope, json.dumps(old)))
             _insert(writer, scope, new)
-        self._history[scope].note(old, [write.row.key for write in new])
+
+        self._db.write(exchange, sum(map(_size_of, new)) if new else None)
+        self._history(scope).note(old, [write.row.key for write in new])
 
     def rows_by_id(self, scope: str, ids: Sequence[str]) -> dict[str, Row]:
         # SQLite cuts JSON text at a null character, which no id has.
@@ -136,12 +144,10 @@ class SqliteStore:
         return dict(self._db.rows(query, scope, identity, json.dumps(keys)))
 
     def put_vectors(self, scope: str, identity: str, vectors: Mapping[int, bytes]) -> None:
-        with self._db.transaction() as writer:
-            writer.executemany(
-                "REPLACE INTO vectors SELECT texture, ?, ? FROM textures "
-                "WHERE scope = ? AND key = ?",
-                [(identity, content, scope, key) for key, content in vectors.items()],
-            )
+        put = "REPLACE INTO vectors SELECT texture, ?, ? FROM textures WHERE scope = ? AND key = ?"
+        rows = [(identity, content, scope, key) for key, content in vectors.items()]
+        size = sum(ROW_BYTES + len(content) for content in vectors.values())
+        self._db.write(lambda writer: writer.executemany(put, rows), size)
 
     def keep_vectors(self, scope: str, identities: Sequence[str]) -> None:
         query = f"""
@@ -156,20 +162,24 @@ class SqliteStore:
             AND (SELECT scope FROM textures WHERE texture = vectors.texture) = ?
         """
         for start in range(0, len(unwanted), STEP):
-            self._db.change(delete, json.dumps(unwanted[start : start + STEP]), kept, scope)
+            part = json.dumps(unwanted[start : start + STEP])
+            self._db.change(delete, part, kept, scope, size=None)
+
+    def _history(self, scope: str) -> "_History":
+        return self._histories.get(scope) or self._histories.setdefault(scope, _History())
 
     def cursor(self, scope: str) -> Hashable:
-        return self._history[scope].position
+        return self._history(scope).position
 
     def changes(self, scope: str, cursor: Hashable) -> Changes | None:
-        return self._history[scope].since(cast(int, cursor))
+        return self._history(scope).since(cast(int, cursor))
 
     def drop_scope(self, scope: str) -> None:
         while rows := self.list_rows(scope, "", STEP):
             self.delete_textures(scope, [row.id for row in rows])
-        self._db.change("DELETE FROM records WHERE scope = ?", scope)
-        self._db.change("DELETE FROM counts WHERE scope = ? AND textures = 0", scope)
-        self._history.pop(scope, None)
+        self._db.change("DELETE FROM records WHERE scope = ?", scope, size=None)
+        self._db.change("DELETE FROM counts WHERE scope = ? AND textures = 0", scope, size=None)
+        self._histories.pop(scope, None)
 
     def lease(self, name: str, holder: str, seconds: float) -> bool:
         with self._leasing:
@@ -181,6 +191,11 @@ class SqliteStore:
 
     def close(self) -> None:
         self._db.close()
+
+
+def _size_of(write: Write) -> int:
+    text = sum(len(key) + len(value) for key, value in write.row.metadata.items())
+    return ROW_BYTES + 2 * text + write.row.byte_count + sum(map(len, write.vectors.values()))
 
 
 def _insert(writer: sqlite3.Connection, scope: str, writes: Sequence[Write]) -> None:
