@@ -2,6 +2,7 @@
 rule_files: [alerts.yml]
 tests:
   - name: two replicas raise one alert, and only while the monitor fires
+    interval: 1m
     input_series:
       - series: texsim_monitor_firing{instance="a", collection="default", monitor="main"}
         values: 0 1 0
@@ -16,6 +17,7 @@ tests:
       - {eval_time: 2m, alertname: TexsimQualityDropped, exp_alerts: []}
 
   - name: a monitor that stops checking is noticed
+    interval: 1m
     input_series:
       - series: texsim_monitor_last_check_timestamp_seconds{collection="default", monitor="main"}
         values: 0x10

@@ -9,7 +9,7 @@ from texsim_evaluation.errors import JudgementError, some_of
 
 _EXTENSION = re.compile(r"\.(png|jpe?g|tiff?|webp|bmp|gif|p[bgp]m)$", re.IGNORECASE)
 _LEADING_ZEROS = re.compile(r"(?<![\d.])0+(?=\d)")
-_WHOLE_NUMBER = re.compile(r"^(\d+)\.0+$")
+_WHOLE_NUMBER = re.compile(r"\d+\.0+|\d(\.\d+)?e\+\d\d?")  # as a spreadsheet or NumPy writes one
 
 
 def _without_extension(name: str) -> str:
@@ -18,8 +18,10 @@ def _without_extension(name: str) -> str:
 
 def loosely(name: str) -> str:
     """An id without its extension, case and leading zeros."""
-    name = _WHOLE_NUMBER.sub(r"\1", _without_extension(name))
-    return _LEADING_ZEROS.sub("", name.casefold())
+    name = unicodedata.normalize("NFKC", _without_extension(name)).casefold()
+    if _WHOLE_NUMBER.fullmatch(name) and float(name).is_integer():
+        return str(int(float(name)))
+    return _LEADING_ZEROS.sub("", name)
 
 
 def _tails(name: str) -> list[str]:

@@ -1,15 +1,16 @@
 """The shape of a similarity matrix: Isomap completion and hierarchical clusters."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.linalg import eigh
-from scipy.sparse.csgraph import csgraph_from_dense, shortest_path
 from scipy.spatial.distance import pdist, squareform
 
 from texsim_evaluation.errors import JudgementError
 from texsim_evaluation.judgements import Floats, Judgements
+from texsim_evaluation.rankings import query_blocks
 
 DIMENSIONS = 8
 MAX_DIMENSIONS = 100
@@ -24,16 +25,26 @@ class Isomap:
     coordinates: Floats  # a row a texture, the widest dimension first
 
     @classmethod
-    def of(cls, source: Judgements, dimensions: int = DIMENSIONS) -> "Isomap":
+    def of(
+        cls,
+        source: Judgements,
+        dimensions: int = DIMENSIONS,
+        between_steps: Callable[[], None] = lambda: None,
+    ) -> "Isomap":
         """Shortest paths over 1 - S, then classical scaling.
 
         Textures that no path joins are as far apart as the longest path, or 1 if that is more.
         """
         if not 1 <= dimensions <= MAX_DIMENSIONS:
             raise JudgementError(f"Isomap takes 1 to {MAX_DIMENSIONS} dimensions")
-        steps = _dissimilarity(source)
-        steps[~(steps < 1)] = np.inf
-        paths = shortest_path(csgraph_from_dense(steps, null_value=np.inf))
+        paths = _dissimilarity(source)
+        paths[~(paths < 1)] = np.inf
+        # Floyd and Warshall's method. SciPy's would hold the GIL throughout, for up to minutes.
+        for stop in range(len(paths)):
+            between_steps()
+            for block in query_blocks(len(paths), len(paths)):
+                rows = paths[block]
+                np.minimum(rows, rows[:, stop, None] + paths[stop], out=rows)
         paths[np.isinf(paths)] = max(paths[np.isfinite(paths)].max(), 1)
 
         gram = -0.5 * paths**2

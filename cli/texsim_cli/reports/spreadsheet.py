@@ -3,13 +3,15 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Iterator
 
 from texsim_client.quality_types import Evaluation, Result
 
 _HEADER = ["truth", "feature", "level", "measure", "basis", "value", "low", "high", "chance"]
-# What a spreadsheet would run as a formula, or turn into a number or a date.
-_NOT_TEXT = re.compile(r"\s|[=+\-@.\d]")
+# What a spreadsheet would run as a formula, or turn into a number, a date or a truth value.
+_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
+_NOT_TEXT = re.compile(rf"[\s=+\-@.$(#\d]|(?:true|false)$|{_MONTH}[-/ ]?\d+$", re.IGNORECASE)
 
 
 def spreadsheet(evaluation: Evaluation) -> str:
@@ -17,7 +19,7 @@ def spreadsheet(evaluation: Evaluation) -> str:
     writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
     writer.writerow(_HEADER)
     for result in evaluation.results:
-        names = [_as_text(evaluation.truth), _as_text(result.feature)]
+        names = [as_text(evaluation.truth), as_text(result.feature)]
         writer.writerows([*names, *figures] for figures in _figures(result))
     return text.getvalue()
 
@@ -33,5 +35,5 @@ def _figures(result: Result) -> Iterator[list[object]]:
             yield [level.level, measure, basis, value, "", "", ""]
 
 
-def _as_text(cell: str) -> str:
-    return f"'{cell}" if _NOT_TEXT.match(cell) else cell
+def as_text(cell: str) -> str:
+    return f"'{cell}" if _NOT_TEXT.match(unicodedata.normalize("NFKC", cell)) else cell

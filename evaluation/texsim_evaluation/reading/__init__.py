@@ -96,7 +96,7 @@ def _the_sheet(readers: Mapping[str, Callable[[], Judgements]], part: str | None
         if len(found) > 1:
             raise _several_parts(list(found))
     if not found:
-        raise JudgementError("; ".join(problems[:3]) or "the workbook has no visible sheet")
+        raise JudgementError("; ".join(problems[:3]) or "the workbook is empty")
     return found.popitem()[1]
 
 

@@ -6,6 +6,7 @@ import warnings
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain
 from typing import IO, Any
 
 import numpy as np
@@ -42,13 +43,14 @@ def open_archive(content: bytes) -> zipfile.ZipFile:
 
 
 def worksheets(content: bytes) -> dict[str, Iterator[Row]]:
-    """The rows of each visible sheet."""
+    """The rows of each visible sheet that has any."""
     import openpyxl
 
     with damage_reported("xlsx"), warnings.catch_warnings(action="ignore"):
         workbook = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
     visible = [sheet for sheet in workbook.worksheets if sheet.sheet_state == "visible"]
-    return {sheet.title: tidy_rows(_sheet_cells(sheet)) for sheet in visible}
+    sheets = {sheet.title: tidy_rows(_sheet_cells(sheet)) for sheet in visible}
+    return {name: chain([top], rows) for name, rows in sheets.items() if (top := next(rows, None))}
 
 
 def _sheet_cells(sheet: Any) -> Iterator[list[str]]:

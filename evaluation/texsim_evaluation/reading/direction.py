@@ -24,10 +24,17 @@ def direction_named(text: str) -> Values | None:
 def matrix_direction(matrix: Floats, caption: str, declared: Values | None) -> Values:
     """A texture is most like itself, so the diagonal tells, unless it is empty or zeroed."""
     diagonal = np.diagonal(matrix)
-    blank = not np.nan_to_num(diagonal).any()
+    if _is_placeholder(diagonal, matrix):
+        diagonal = np.full(len(matrix), np.nan)
     slack = 1e-6 * float(np.nanmax(np.abs(matrix)))
     greatest = not (matrix > diagonal[:, None] + slack).any()
     least = not (matrix < diagonal[:, None] - slack).any()
+    blank = not (np.abs(diagonal) > slack).any()
+    if not (blank or greatest or least):
+        raise JudgementError(
+            "the diagonal holds neither each row's greatest value nor its least, so the rows "
+            "seem to be in another order than the columns, or one is missing; label the rows"
+        )
     if not blank and greatest != least:
         shown: Values = "similarity" if greatest else "distance"
         if declared not in (None, shown):
@@ -36,11 +43,6 @@ def matrix_direction(matrix: Floats, caption: str, declared: Values | None) -> V
                 f"{'greatest' if greatest else 'least'} value, as a {shown} matrix does"
             )
         return shown
-    if not blank and np.nanmax(diagonal) - np.nanmin(diagonal) > slack:
-        raise JudgementError(
-            "the diagonal holds neither each row's greatest value nor its least, so the rows "
-            "seem to be in another order than the columns, or one is missing; label the rows"
-        )
     if declared:
         return declared
 
@@ -55,6 +57,15 @@ def matrix_direction(matrix: Floats, caption: str, declared: Values | None) -> V
         else "the diagonal does not show whether these are similarities or distances"
     )
     raise JudgementError(f"{reason}; {SAY_WHICH}")
+
+
+def _is_placeholder(diagonal: Floats, matrix: Floats) -> bool:
+    """A -1 or a 9999 that only keeps each texture from being its own nearest neighbour."""
+    mark = diagonal[0]
+    if not (diagonal == mark).all():
+        return False
+    others = matrix[matrix != mark]
+    return bool(mark < 0 or (mark >= 99 and not (others > mark / 10).any()))
 
 
 def _direction_by_structure(matrix: Floats) -> Values | None:

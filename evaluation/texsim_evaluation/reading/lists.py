@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -80,17 +81,26 @@ def _pairs(table: Table) -> Judgements:
     return Judgements.from_pairs([row for row in ratings if not math.isnan(row[2])], values)
 
 
+def _label(line: int, cell: str) -> str:
+    """Labels that differ only in case, spacing or Unicode form are one label."""
+    if cell.lower() in ("na", "n/a", "nan", "null") or cell.startswith(("#N/A", "#REF!", "#DIV")):
+        raise JudgementError(
+            f"line {line}: {cell!r} marks a missing label; fill in or drop the row"
+        )
+    return " ".join(unicodedata.normalize("NFKC", cell).casefold().split())
+
+
 def _groupings(table: Table) -> Judgements:
     sessions: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
-    for _, (participant, group, texture) in table.records("participant", "group", "texture"):
-        sessions[participant][group].append(texture)
+    for line, (participant, group, texture) in table.records("participant", "group", "texture"):
+        sessions[_label(line, participant)][_label(line, group)].append(texture)
     return Judgements.from_groupings([list(groups.values()) for groups in sessions.values()])
 
 
 def _classes(table: Table) -> Judgements:
     labels: dict[str, str] = {}
     for line, (texture, label) in table.records("texture", "class"):
-        if labels.setdefault(texture, label.casefold()) != label.casefold():
+        if labels.setdefault(texture, _label(line, label)) != _label(line, label):
             raise JudgementError(f"line {line}: {texture!r} is already in another class")
     return Judgements.from_classes(labels)
 
@@ -148,6 +158,9 @@ def _triplet_choices(table: Table) -> Judgements:
     records = [record for record in table.records("query", "a", "b", "choice") if record[1][3]]
     # Whether `2` is a side or a texture is settled for the whole column, never row by row.
     by_id = all(choice in (a, b) for _, (_, a, b, choice) in records)
+    choices = {choice.lower() for _, (*_, choice) in records}
+    if by_id and choices and choices <= _FIRST | _SECOND:
+        raise JudgementError("the choices could be sides or textures; write left and right")
     answers = []
     for line, (query, a, b, choice) in records:
         if (first := choice == a if by_id else _chose_first(line, choice)) is not None:

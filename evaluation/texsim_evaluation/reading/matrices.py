@@ -67,9 +67,8 @@ def read_matrix(rows: Iterable[Row], caption: str) -> Matrix:
     count, width = len(rests), 1 + max(map(len, rests))
     check_texture_count(count)
     labels = [row.cells[0] for row in firsts]
-    labelled = (
-        width > count or len(header) > count or any(number(label) is None for label in labels)
-    )
+    has_names = None in map(number, labels) and _are_ids(labels)
+    labelled = width > count or len(header) > count or has_names
     corner, columns = (header[:1], header[1:]) if len(header) > count else ([], header)
     values_wide = len(columns) or width - labelled
     if values_wide != count or width - labelled > count or (labelled and not _are_ids(labels)):

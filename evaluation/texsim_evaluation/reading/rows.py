@@ -30,7 +30,9 @@ def text_rows(content: bytes) -> Iterator[Row]:
     text = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig")
     lines = _bounded_lines(text)
     try:
-        head = list(islice(lines, HEAD_ROWS))
+        # numpy.savetxt writes its header as a comment.
+        head = [line.removeprefix("# ") for line in islice(lines, 1)]
+        head += islice(lines, HEAD_ROWS)
         delimiter = _delimiter(head)
         reader = csv.reader(chain(head, lines), delimiter=delimiter, skipinitialspace=True)
         yield from tidy_rows(reader)

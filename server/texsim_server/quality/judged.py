@@ -71,7 +71,9 @@ class Judged:
         from texsim_evaluation.learning import held_out_distances  # slow to import
 
         held_out = held_out_distances(feature.model, np.array(self._vectors(space)))
-        return None if held_out is None else (held_out.distances, int(np.sum(held_out.fitted)))
+        if held_out is None:
+            return None
+        return held_out.distances.astype(np.float64), int(held_out.fitted.sum())
 
     def level_distances(self, space: Space) -> Iterator[Floats]:
         """For each pyramid level, if the feature's vector is the levels end to end."""

@@ -52,6 +52,8 @@ class Scheduler:
 
     def _run(self) -> None:
         wanted.set(lambda: not self._stopping.is_set())
+        # A command's own server is gone by then, and has not been slowed by an overdue check.
+        self._stopping.wait(4 * POLL_SECONDS)
         while not self._stopping.wait(POLL_SECONDS):
             try:
                 for name in self._service.collections.configs.names():
@@ -75,8 +77,9 @@ class Scheduler:
 
     def _is_due(self, collection: Collection, stored: StoredMonitor) -> bool:
         watch, last = stored.monitor.watch, stored.monitor.last_check
-        age = (datetime.now(UTC) - last.time).total_seconds() if last else float("inf")
-        if age >= (watch.interval_seconds or 0):
+        if last and (datetime.now(UTC) - last.time).total_seconds() >= (
+            watch.interval_seconds or 0
+        ):
             return True
         pace = self._paces.setdefault((collection.scope, stored.monitor.name), Pace())
         current = fingerprint(collection, watch)

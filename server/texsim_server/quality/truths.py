@@ -64,7 +64,7 @@ def create_truth(
         if isomap:
             from texsim_evaluation.structure import Isomap  # scipy loads slowly
 
-            written = Isomap.of(written, isomap).completed()
+            written = Isomap.of(written, isomap, checkpoint).completed()
         judgements = written.matched_to([row.id for row in collection.rows()], skip_unknown)
         Scorer(judgements, between_blocks=checkpoint)  # refuses what could never be scored
     count = len(judgements)
@@ -108,7 +108,7 @@ def analyse_truth(collection: Collection, name: str, dimensions: int, count: int
     with collection.core(), blaming_the_request():
         judgements = judgements_of(collection, name)
         groups = [Group(ids) for ids in clusters(judgements, count or DEFAULT_CLUSTERS)]
-        isomap = Isomap.of(judgements, dimensions or DIMENSIONS)
+        isomap = Isomap.of(judgements, dimensions or DIMENSIONS, checkpoint)
         return TruthAnalysis(isomap.residual_variances(), isomap.correlation(), groups)
 
 

@@ -1,0 +1,109 @@
+"""Oversized and damaged files."""
+
+import io
+import struct
+import tracemalloc
+import zipfile
+import zlib
+from contextlib import suppress
+from typing import get_args
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.sparse import csc_array
+
+from tests.evaluation.files import NAMES, SIMILARITY, grid, mat, saved, text, xlsx
+from tests.evaluation.test_reading_lists import EXAMPLES
+from texsim_evaluation import JudgementError, errors, read_judgements
+from texsim_evaluation.judgements import Form
+from texsim_evaluation.reading import matlab
+
+MEBIBYTE = 2**20
+
+
+def npy_claiming(shape):
+    header = {"descr": "<f8", "fortran_order": False, "shape": shape}
+    return saved(np.lib.format.write_array_header_1_0, header)
+
+
+def zipped(members):
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return file.getvalue()
+
+
+def mat_of_zeros():
+    packed = zlib.compress(bytes(16 * MEBIBYTE))
+    return mat()[:128] + struct.pack("<II", 15, len(packed)) + packed
+
+
+OVERSIZED = {
+    "npy": lambda: npy_claiming((100_000, 100_000)),
+    "flat npy": lambda: npy_claiming((2**40,)),
+    "npz": lambda: zipped({"S.npy": npy_claiming((100_000, 100_000))}),
+    "xlsx": lambda: zipped({"[Content_Types].xml": bytes(16 * MEBIBYTE)}),
+    "mat": mat_of_zeros,
+    "sparse mat": lambda: mat(S=csc_array((20_000, 20_000))),
+    "wide text": lambda: b"1," * 20_000,
+    "tall text": lambda: b"1,2\n" * 20_000,
+    "many classes": lambda: text([("id", "class"), *((n, n % 2) for n in range(5_001))]),
+}
+
+
+@pytest.mark.parametrize("kind", OVERSIZED)
+def test_what_is_past_a_limit_is_refused_before_it_takes_memory(kind, monkeypatch):
+    for module in (errors, matlab):
+        monkeypatch.setattr(module, "MAX_BYTES", MEBIBYTE)
+    content = OVERSIZED[kind]()
+    tracemalloc.start()
+    try:
+        with pytest.raises(JudgementError, match="limit"):
+            read_judgements(content)
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak < 5 * MEBIBYTE
+
+
+def assert_sound_or_refused(content, **options):
+    with suppress(JudgementError):
+        truth = read_judgements(content, **options)
+        assert truth.similarity.shape == (len(truth.ids),) * 2
+        assert not ((truth.similarity < 0) | (truth.similarity > 1)).any()
+
+
+SAMPLES = [
+    *(table.encode() for table, _ in EXAMPLES),
+    text(grid(SIMILARITY[:4, :4], NAMES[:4], NAMES[:4])),
+    saved(np.save, SIMILARITY[:3, :3]),
+    saved(np.savez, S=SIMILARITY[:3, :3], ids=NAMES[:3]),
+    mat(False, S=csc_array(SIMILARITY[:3, :3]), ids=np.array(NAMES[:3], object)),
+    mat(S=SIMILARITY[:3, :3]),
+    xlsx(data=grid()),
+]
+CELLS = ["", "0", "1", "2", "3", "0.5", "0,5", "-1", "1e308", "nan", "inf", "a", "b", "c", "d", '"']
+CELLS += ["query", "rank", "texture", "class", "similarity", "choice", "left", "participant"]
+
+
+@settings(max_examples=400)
+@given(st.sampled_from(SAMPLES), st.data())
+def test_a_damaged_file_is_read_or_refused(sample, data):
+    content = bytearray(sample)
+    for _ in range(data.draw(st.integers(1, 3))):
+        start = data.draw(st.integers(0, len(content)))
+        content[start : start + data.draw(st.integers(0, 4))] = data.draw(st.binary(max_size=4))
+    assert_sound_or_refused(bytes(content))
+
+
+@settings(max_examples=400)
+@given(
+    st.lists(st.lists(st.sampled_from(CELLS), max_size=5), max_size=6),
+    st.sampled_from([None, None, *get_args(Form)]),
+    st.sampled_from([None, "similarity", "distance"]),
+)
+def test_any_table_is_read_or_refused(rows, form, values):
+    assert_sound_or_refused(text(rows, ";"), form=form, values=values)
