@@ -27,7 +27,7 @@ def exact_below(rows: Rows) -> int:
 
 def wasteful(rows: Rows) -> bool:
     """Whether removed rows take up most of the file."""
-    return rows.journal.end - rows.live_words > max(rows.live_words, 1 << 18)
+    return rows.journal.file.end - rows.live_words > max(rows.live_words, 1 << 18)
 
 
 def outgrown(snapshot: Snapshot) -> bool:

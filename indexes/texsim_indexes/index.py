@@ -1,21 +1,17 @@
 """The index: writes go one at a time, searches take no lock, and upkeep runs behind both."""
 
-from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from texsim_features.vectors import Metric, Vector
-from texsim_indexes.layout import Integers, Layout
+from texsim_indexes.layout import Integers, Layout, Vectors
 from texsim_indexes.metrics import Distances, pairwise
 from texsim_indexes.rows import Rows
 from texsim_indexes.snapshot import Neighbours, Selection, Snapshot
 from texsim_indexes.tuning import sampled_recall
 from texsim_indexes.upkeep import Upkeep
-
-Vectors = Sequence[Vector] | NDArray[Any]
 
 
 class Index:
@@ -84,7 +80,10 @@ class Index:
         return sampled_recall(snapshot, random.permutation(alive)[:samples], n)
 
     def add(self, keys: ArrayLike, vectors: Vectors) -> None:
-        """Keys already present are left as they are. On ValueError or OSError nothing is added."""
+        """Keys already present are left as they are. On ValueError or OSError nothing is added.
+
+        On a full disk, up to 256 MB of rows wait in memory; past that it raises OSError.
+        """
         self.replace([], keys, vectors)
 
     def remove(self, keys: ArrayLike) -> None:
@@ -107,7 +106,7 @@ class Index:
                 layout = Layout.of(vectors[0], self.metric)
             else:
                 return
-            rows = [layout.pack(vector) for vector in vectors]
+            rows = layout.pack_all(vectors)
             if snapshot is None or layout != snapshot.rows.layout:
                 snapshot = Snapshot(Rows.create(upkeep.rows_path, layout))
             upkeep.publish(snapshot.over(snapshot.rows.changed(removed_keys, keys, rows)))

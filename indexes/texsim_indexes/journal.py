@@ -6,17 +6,16 @@ order they were written. A removal has the label -1 - slot. Whatever a crash lea
 before the first bad checksum are a state that the index once had.
 """
 
-import mmap
-import os
-import weakref
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 
 from texsim_features.compiling import inlined, kernel
-from texsim_indexes.layout import Integers, Layout, Words
+from texsim_indexes.growing_file import GrowingFile
+from texsim_indexes.layout import Integers, Layout, Words, joined
 
 FORMAT = 0x7E5_0001  # the first record's label: raise it when records change
 HEADER = 4
@@ -24,21 +23,15 @@ NOTHING: Words = np.empty(0, np.int32)
 
 
 class Journal:
-    """`words` maps the file. A record's *start* is where its words begin, after the header."""
+    """A record's *start* is where its words begin in `file.words`, after the header."""
 
     def __init__(self, path: Path, layout: Layout, end: int) -> None:
         self.layout = layout
-        self.end = end
-        self.words = NOTHING
-        self._file = path.open("r+b", buffering=0)
-        weakref.finalize(self, self._file.close)
-        self._map(end)
+        self.file = GrowingFile(path, end)
 
     @classmethod
     def create(cls, path: Path, layout: Layout) -> Self:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.unlink(missing_ok=True)  # a search may still be reading the old file
-        path.touch()
+        path.unlink(missing_ok=True)  # not truncated: a search may still be reading it
         journal = cls(path, layout, 0)
         fields = np.array([layout.chi_square, layout.sparse, layout.length], np.int32)
         journal.append(np.array([FORMAT]), [fields])
@@ -63,33 +56,11 @@ class Journal:
         headers[:, 1] = sizes = np.array([len(payload) for payload in payloads])
         headers[:, 2], headers[:, 3] = labels, labels >> 32
         starts: Integers = np.cumsum(sizes + HEADER) - sizes
-        records = np.concatenate([x for pair in zip(headers, payloads, strict=True) for x in pair])
-        _seal(records, starts, self.end)
-        if self.end + len(records) > len(self.words):
-            self._map(self.end + len(records))
-        # Stores through a mapping would meet a full disk with SIGBUS; a write raises OSError.
-        try:
-            self._file.seek(4 * self.end)
-            unwritten = records.data.cast("B")
-            while unwritten:
-                unwritten = unwritten[self._file.write(unwritten) :]
-        except OSError:
-            self._file.truncate(4 * self.end)
-            raise
-        starts += self.end
-        self.end += len(records)
-        return starts
-
-    def _map(self, needed: int) -> None:
-        """Map far past the end of the file, so that most appends need no new mapping."""
-        size = 4 * max(4 * needed, 1 << 16)
-        descriptor = self._file.fileno()
-        try:
-            os.ftruncate(descriptor, size)  # Python maps no more than a file holds
-            mapping = mmap.mmap(descriptor, size, access=mmap.ACCESS_READ)
-        finally:
-            os.ftruncate(descriptor, 4 * self.end)
-        self.words = np.frombuffer(mapping, np.int32)
+        records = joined(chain.from_iterable(zip(headers, payloads, strict=True)))
+        offset = self.file.end
+        _seal(records, starts, offset)
+        self.file.append(records)
+        return starts + offset
 
 
 @inlined

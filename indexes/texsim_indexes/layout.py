@@ -3,8 +3,9 @@
 A dense row is its float32 values. A sparse row is its int32 indices, then its float32 values.
 """
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +15,7 @@ from texsim_features.vectors import Floats, Metric, SparseVector, Vector
 
 Words = NDArray[np.int32]
 Integers = NDArray[np.int64]
+Vectors = Sequence[Vector] | NDArray[Any]
 
 
 @dataclass(frozen=True)
@@ -29,14 +31,24 @@ class Layout:
         return cls(metric == "chi-square", isinstance(vector, SparseVector), len(vector))
 
     def pack(self, vector: Vector) -> Words:
-        """The vector's words. Kernels check no bounds, so every vector comes through here."""
-        if len(vector) != self.length:
-            raise ValueError(f"expected a vector of length {self.length}, not {len(vector)}")
-        if not self.sparse:
-            return self._checked(np.ascontiguousarray(vector, np.float32)).view(np.int32)
+        """The vector's words, or ValueError. Kernels check nothing, so all input comes this way."""
+        return self.pack_all([vector])[0]
+
+    def pack_all(self, vectors: Vectors) -> list[Words]:
+        for vector in vectors:
+            if len(vector) != self.length:
+                raise ValueError(f"expected a vector of length {self.length}, not {len(vector)}")
+        if self.sparse:
+            return [self._pack_sparse(vector) for vector in vectors]
+        rows = [_floats(vector).view(np.int32) for vector in vectors]
+        self._check(joined(rows).view(np.float32))
+        return rows
+
+    def _pack_sparse(self, vector: Vector) -> Words:
         if not isinstance(vector, SparseVector):
             vector = SparseVector.from_dense(np.asarray(vector))
-        indices, values = vector.indices, self._checked(np.asarray(vector.values, np.float32))
+        indices, values = vector.indices, _floats(vector.values)
+        self._check(values)
         if len(indices) != len(values):
             raise ValueError("a sparse vector needs one value for each index")
         inside = len(indices) == 0 or (indices[0] >= 0 and indices[-1] < self.length)
@@ -50,15 +62,24 @@ class Layout:
         indices, values = np.split(row.copy(), 2)
         return SparseVector(indices, values.view(np.float32), self.length)
 
-    def _checked(self, values: Floats) -> Floats:
-        if values.ndim != 1:
-            raise ValueError(f"a vector has one dimension, not {values.ndim}")
+    def _check(self, values: Floats) -> None:
         least, most = values.min(initial=0), values.max(initial=0)
         if not -np.inf < least <= most < np.inf:
             raise ValueError("a vector holds NaN or a value too large for float32")
         if self.chi_square and least < 0:
             raise ValueError("chi-square cannot compare negative values")
-        return values
+
+
+def joined(parts: Iterable[Words]) -> Words:
+    """Unlike np.concatenate, this does not drop the GIL for each part, which stalls searches."""
+    return np.frombuffer(bytearray().join([part.data for part in parts]), np.int32)
+
+
+def _floats(vector: Vector) -> Floats:
+    values = np.ascontiguousarray(vector, np.float32)
+    if values.ndim != 1:
+        raise ValueError(f"a vector has one dimension, not {values.ndim}")
+    return values
 
 
 @inlined

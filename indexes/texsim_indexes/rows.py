@@ -53,7 +53,7 @@ class Rows:
 
     @property
     def words(self) -> Words:
-        return self.journal.words
+        return self.journal.file.words
 
     @property
     def changes(self) -> int:

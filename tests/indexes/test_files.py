@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from tests.indexes import naive
-from texsim_indexes import Index
+from texsim_indexes import Index, growing_file
 
 ROWS = naive.histograms(60, 50, seed=1)
 
@@ -66,7 +66,27 @@ def files_limited_to(size):
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
 
 
-def test_a_full_disk_fails_an_add_whole_and_lets_a_removal_through(tmp_path):
+@pytest.mark.parametrize("room", [0, 100, 9000])
+def test_rows_wait_in_memory_while_the_disk_is_full(tmp_path, room):
+    assert_sound_after_adding(Index(tmp_path / "compiling", "chi-square"), 20)
+    index = Index(tmp_path, "chi-square")
+    with files_limited_to(room):
+        for count in (30, 50, 55):
+            assert_sound_after_adding(index, count)
+    assert len(Index(tmp_path, "chi-square")) <= 30
+    for count in (58, 60):
+        assert_sound_after_adding(index, count)
+        assert len(Index(tmp_path, "chi-square")) == count
+
+
+def assert_sound_after_adding(index, count):
+    index.add(np.arange(count), ROWS[:count])
+    assert len(index) == count
+    assert_sound(index)
+
+
+def test_past_that_allowance_an_add_fails_whole_and_a_removal_works(tmp_path, monkeypatch):
+    monkeypatch.setattr(growing_file, "MOST_HELD", 0)
     index = Index(tmp_path, "chi-square")
     index.add(np.arange(30), ROWS[:30])
     index.remove([29])
