@@ -32,6 +32,11 @@ class Scores:
     def means(self) -> dict[str, float]:
         return {name: float(np.nanmean(sample)) for name, sample in self.samples.items()}
 
+    def worst_first(self) -> list[int]:
+        """The queries that have a score. Many score 0, so their whole rankings order those."""
+        order = np.lexsort([self.samples.get("spearman", self.by_query), self.by_query])
+        return list(order[: np.isfinite(self.by_query).sum()].tolist())
+
     def estimates(self) -> dict[str, Estimate]:
         return {name: bootstrap(sample) for name, sample in self.samples.items()}
 
@@ -111,8 +116,11 @@ class Scorer:
             nearest += _heads(rankings.order, rankings.retrieved.sum(axis=1))
 
         if self.truth.has_trials:
-            samples[of_trials] = trials.trial_agreement(distances, self._trials)
-            by_query = trials.by_texture(samples[of_trials], self._trials, count)
+            agreement = trials.trial_agreement(distances, self._trials)
+            if np.isnan(agreement).all():  # a ranker that decides nothing is as good as a coin
+                agreement[:] = 0.5
+            samples[of_trials] = agreement
+            by_query = trials.by_texture(agreement, self._trials, count)
         else:
             by_query = samples[self.headline]
         if of_trials in names.keys() - samples and np.isfinite(distances).all():
@@ -159,7 +167,7 @@ class Scorer:
 
     def leaderboard(self, rankers: Sequence[Scores]) -> list[Standing]:
         """Each ranker's place by the headline measure, and a paired test against the leader."""
-        samples = [scores.samples.get(self.headline, np.zeros(1)) for scores in rankers]
+        samples = [scores.samples[self.headline] for scores in rankers]
         leader, *others = np.argsort([-np.nanmean(s) for s in samples], kind="stable").tolist()
         p_values = holm([paired_p_value(samples[leader], samples[other]) for other in others])
         standings = {leader: Standing(1, None)}

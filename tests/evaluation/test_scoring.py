@@ -67,7 +67,15 @@ def test_trials_are_scored_by_agreement_alone():
     assert Scorer(truth).score(distances).means() == {"triplets": pytest.approx(2 / 3)}
 
 
+def test_a_ranker_that_ties_every_trial_scores_chance():
+    scorer = Scorer(Judgements.from_triplets([("a", "b", "c")]))
+    assert scorer.score(np.zeros((3, 3))).means() == scorer.chance
+
+
 def test_what_cannot_be_scored_is_refused():
+    triplets = Judgements.from_triplets([("a", "b", "c"), ("a", "c", "d")])
+    with pytest.raises(JudgementError, match="prefer no texture"):
+        Scorer(triplets.subset("bcd"))
     with pytest.raises(JudgementError, match="prefer no texture"):
         Scorer(Judgements.from_classes({"a": "1", "b": "2", "c": "3"}))
     with pytest.raises(JudgementError, match="are ranked"):

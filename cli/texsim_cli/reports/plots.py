@@ -54,7 +54,7 @@ def _leaderboard(results: Sequence[Result], measure: str) -> Figure:
         axes.plot(score.value, place, "o", color=colour)
     chance = results[0].scores[measure].chance
     axes.axvline(chance, color=_GREY, linestyle=":")
-    axes.annotate(" chance", (chance, -0.5), color=_GREY, va="top")
+    axes.annotate("chance", (chance, -0.5), (4, -10), textcoords="offset points", color=_GREY)
     axes.set_yticks(range(len(results)), [_label(result) for result in results])
     axes.set_ylim(len(results) - 0.5, -0.5)
     return figure

@@ -112,9 +112,9 @@ def _outside_entrant(collection: Collection, scorer: Scorer, file: JudgementFile
         available = {*ids, *(row.id for row in collection.rows())}
         distances = distances_from(ranking.matched_to(available), ids)
     scores = scorer.score(distances)
-    if scorer.headline not in scores.samples:
-        raise InvalidArgument(f"{file.name} ranks none of the judged textures")
     lengths = [length for length in np.isfinite(distances).sum(axis=1) - 1 if length > 0]
+    if not lengths or scorer.headline not in scores.samples:
+        raise InvalidArgument(f"{file.name} ranks none of the judged textures")
     if len(lengths) == len(ids) and min(lengths) == len(ids) - 1:
         return Entrant(file.name, scores)
     note = (
@@ -141,7 +141,7 @@ def _result(scorer: Scorer, entrant: Entrant, standing: Standing) -> Result:
             [ids[place] for place in scorer.people_nearest[query]],
             [ids[place] for place in entrant.scores.nearest[query]],
         )
-        for query in np.argsort(by_query, kind="stable")[: np.isfinite(by_query).sum()]
+        for query in entrant.scores.worst_first()
     ]
     return Result(
         entrant.name,
@@ -176,7 +176,7 @@ def _remember(collection: Collection, evaluation: Evaluation) -> None:
     for kind in ("evaluation summary", "evaluation"):
         for name in collection.store.record_names(collection.scope, kind)[:-KEPT]:
             collection.store.delete_record(collection.scope, kind, name)
-    scores = {r.feature: r.scores[evaluation.measure].value for r in brief if r.scores}
+    scores = {r.feature: r.scores[evaluation.measure].value for r in brief}
     log.info(
         "evaluated",
         extra={
