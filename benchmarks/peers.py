@@ -1,5 +1,6 @@
 """Our feature sets beside the libraries that compute the same thing, on one 1024 x 1024 level.
 
+    pip install --no-deps pyfeats pywavelets pyrtools
     python -m benchmarks.peers
 
 One thread, processor time. Both sides start from the same level. A peer that needs grey levels
@@ -19,6 +20,7 @@ from numpy.typing import NDArray
 from skimage.feature import graycomatrix, graycoprops, local_binary_pattern
 from threadpoolctl import threadpool_limits
 
+from benchmarks import peers_filters
 from benchmarks.comparison import Case, on_level, print_table
 from benchmarks.timing import pertex_images
 from texsim_features import Level, Picture
@@ -108,7 +110,8 @@ def main() -> None:
     threadpool_limits(1)
     warnings.simplefilter("ignore")  # the peers' own
     level = Picture.open(pertex_images()[100]).level(0)
-    print_table(case for family in (binary_patterns, gradients, matrices) for case in family(level))
+    families = binary_patterns, gradients, matrices, peers_filters.cases
+    print_table(case for family in families for case in family(level))
 
 
 if __name__ == "__main__":

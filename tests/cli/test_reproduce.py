@@ -10,6 +10,7 @@ from typer.testing import CliRunner
 
 from tests.servers import pattern, png
 from texsim_cli.main import app
+from texsim_client import TexsimError
 from texsim_evaluation import g_and_m, pair_of_pairs_agreement
 from texsim_features import Feature, extract, registry
 from texsim_indexes import distance
@@ -24,16 +25,19 @@ RATINGS = np.random.default_rng(0).uniform(0, 0.5, (COUNT, COUNT))
 SIMILARITY = np.maximum(RATINGS + RATINGS.T, np.eye(COUNT))
 
 
-@pytest.fixture
-def dataset(tmp_path):
+def write_dataset(folder):
     """Synthetic textures and judgements, laid out as Pertex is."""
-    folder = tmp_path / "dataset"
     (folder / "images").mkdir(parents=True)
     for number in range(1, COUNT + 1):
         (folder / "images" / f"{number:03}.png").write_bytes(png(pattern(number)))
     header = ",".join(map(str, range(1, COUNT + 1)))
     np.savetxt(folder / "similarity.csv", SIMILARITY, delimiter=",", header=header, comments="")
     return folder
+
+
+@pytest.fixture
+def dataset(tmp_path):
+    return write_dataset(tmp_path / "dataset")
 
 
 def reproduce(dataset, to, *options):
@@ -95,21 +99,21 @@ def test_a_changed_image_or_parameter_is_extracted_again(dataset, tmp_path):
     [("perceptual", "texsim evaluate"), ("glh:level=1", "leave `level` out"), ("gcm", "glcm")],
 )
 def test_a_feature_that_cannot_be_reproduced_is_refused(dataset, tmp_path, spec, message):
-    with pytest.raises(Exception, match=message):
+    with pytest.raises((TexsimError, ValueError), match=message):
         reproduce(dataset, tmp_path, "--feature", spec)
 
 
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
-        (lambda images: shutil.rmtree(images), "must hold a folder images/"),
+        (shutil.rmtree, "must hold a folder images/"),
         (lambda images: (images / "004.png").unlink(), "no texture has the id '4'"),
         (lambda images: (images / "004.png").write_bytes(b"text"), r"004\.png: "),
     ],
 )
 def test_a_faulty_dataset_is_explained(dataset, tmp_path, spoil, message):
     spoil(dataset / "images")
-    with pytest.raises(Exception, match=message):
+    with pytest.raises((TexsimError, ValueError), match=message):
         reproduce(dataset, tmp_path, "--feature", "glh")
 
 

@@ -142,5 +142,4 @@ RI_LPQ = FeatureSet(
     source="Ojansivu, Rahtu and Heikkilä 2008",
     metric="chi-square",
     describe=_describe,
-    departures="The coefficients are not decorrelated before their signs are taken.",
 )

@@ -11,7 +11,7 @@ from texsim_server.reproduction.experiment import DEPTHS, Result
 from texsim_server.reproduction.published import RESOLUTIONS
 
 _BLUES = ("#9ecae1", "#4292c6", "#08519c", "#041f45")
-_PUBLISHED = "#d95f02"
+_AGREEMENT, _PUBLISHED = "#1b9e77", "#d95f02"
 
 
 def write_plot(results: Sequence[Result], path: Path) -> None:
@@ -24,7 +24,7 @@ def write_plot(results: Sequence[Result], path: Path) -> None:
     panels = figure.subplots(1, len(RESOLUTIONS) + 2, sharey=True)
     for panel, resolution in zip(panels, RESOLUTIONS, strict=False):
         column = [by_key[feature, resolution] for feature in features]
-        _draw(panel, column, "agreement", _BLUES[2])
+        _draw(panel, column, "agreement", _AGREEMENT)
         panel.set_title(f"Derived agreement, {resolution}", fontsize=10)
         panel.sharex(panels[0])
     for panel, measure in zip(panels[-2:], "gm", strict=True):
@@ -34,9 +34,9 @@ def write_plot(results: Sequence[Result], path: Path) -> None:
     panels[0].set_yticks(range(len(features)), features, fontsize=8)
     panels[0].set_ylim(-1, len(features))
 
-    ours, theirs = panels[-1].lines[::2], panels[-1].lines[1]
-    labels = [*(f"texsim, top {depth}" for depth in DEPTHS), "published"]
-    figure.legend([*ours, theirs], labels, loc="outside lower right", ncols=len(labels))
+    marks = [panels[0].lines[0], *panels[-1].lines[::2], panels[-1].lines[1]]
+    labels = ["agreement", *(f"top {depth}" for depth in DEPTHS), "published"]
+    figure.legend(marks, labels, loc="outside lower right", ncols=len(labels))
     figure.savefig(path, dpi=100)
 
 
