@@ -1,0 +1,135 @@
+"""HTTP requests -> calls through the gateway, with the keys, limits and metrics of gRPC."""
+
+import asyncio
+from collections.abc import Callable, Coroutine, Iterator
+from contextlib import contextmanager
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.routing import APIRoute
+from pydantic_core import from_json
+from starlette.requests import ClientDisconnect
+from starlette.types import Message
+
+from texsim_client.errors import Cancelled, InvalidArgument, ResourceExhausted, TexsimError
+from texsim_client.wire import MAX_IMAGE_BYTES, METHODS
+from texsim_server.api.gateway import Gateway
+from texsim_server.console.errors import as_invalid_argument, error_response
+
+MAX_JSON_BYTES = 16 * 2**20
+
+# As `openapi_extra`, marks a route whose body is a file.
+TAKES_FILE = {
+    "requestBody": {
+        "required": True,
+        "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}},
+    }
+}
+
+
+async def _gateway(request: Request) -> Gateway:
+    gateway: Gateway = request.app.state.gateway
+    return gateway
+
+
+async def _content(request: Request) -> bytes:
+    content = await request.body()
+    if not content or request.headers.get("content-type", "").startswith("multipart/"):
+        raise InvalidArgument("send the file itself as the body: curl --data-binary @FILE")
+    return content
+
+
+Api = Annotated[Gateway, Depends(_gateway)]
+File = Annotated[bytes, Depends(_content)]
+
+
+def api_router(prefix: str = "") -> APIRouter:
+    return APIRouter(prefix=prefix, route_class=Call)
+
+
+class Slots:
+    """Bounds the calls under way. Only the event loop's thread uses it."""
+
+    def __init__(self, count: int) -> None:
+        self._free = count
+
+    @contextmanager
+    def taken(self) -> Iterator[None]:
+        if not self._free:
+            raise ResourceExhausted("the server is overloaded: try again shortly")
+        self._free -= 1
+        try:
+            yield
+        finally:
+            self._free += 1
+
+
+class Call(APIRoute):
+    """A route whose `name` is that of its gRPC call, or a new one if gRPC has no such call."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+
+        async def serve(request: Request) -> Response:
+            gateway = await _gateway(request)
+            leaving: asyncio.Future[Message] = asyncio.Future()
+            try:
+                gateway.authorize(self._rights(request), request.headers.get("authorization", ""))
+                with (
+                    gateway.serving(self.name, lambda: not leaving.done()),
+                    request.app.state.slots.taken(),
+                ):
+                    received = await self._received(request)
+                    leaving = asyncio.ensure_future(request.receive())  # all that can follow a body
+                    try:
+                        return await handle(received)
+                    except RequestValidationError as error:
+                        raise as_invalid_argument(error) from None
+            except TexsimError as error:
+                return error_response(error)
+            finally:
+                leaving.cancel()
+
+        return serve
+
+    def _rights(self, request: Request) -> str:
+        """The gRPC call that a key must be allowed to make."""
+        if self.name in METHODS:
+            return self.name
+        return "GetTruth" if request.method == "GET" else "CreateTruth"
+
+    async def _received(self, request: Request) -> Request:
+        """The request with its body read, unless that is too long."""
+        takes_file = self.openapi_extra == TAKES_FILE
+        limit = MAX_IMAGE_BYTES if takes_file else MAX_JSON_BYTES
+        too_long = InvalidArgument(f"the request is over the limit of {limit >> 20} MiB")
+        if int(request.headers.get("content-length", 0)) > limit:
+            raise too_long
+        count = 0
+
+        async def receive() -> Message:
+            nonlocal count
+            message = await request.receive()
+            count += len(message.get("body", b""))
+            if count > limit:
+                raise too_long
+            return message
+
+        received = Request(request.scope, receive)
+        try:
+            body = await received.body()
+        except ClientDisconnect:
+            raise Cancelled("the client went away") from None
+        if body and not takes_file:
+            _check_json(body, request.headers.get("content-type", ""))
+        return received
+
+
+def _check_json(body: bytes, content_type: str) -> None:
+    if not content_type.lower().startswith("application/json"):
+        raise InvalidArgument("send JSON, with the header Content-Type: application/json")
+    try:
+        from_json(body)  # stricter than the framework, which lets half a surrogate pair through
+    except ValueError as error:
+        raise InvalidArgument(f"the body is not JSON: {error}") from None

@@ -1,0 +1,67 @@
+"""The 2-D map: textures on a grid, each beside those that it is near."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from texsim_client.errors import Unavailable
+from texsim_server.cancellation import checkpoint
+from texsim_server.collections.collection import Collection
+from texsim_server.collections.space import Space
+from texsim_server.stores.protocol import Row
+
+MAX_TILES = 384
+ASPECT = 1.5
+ROUNDS = 24
+LAST_RADIUS = 0.8  # in cells
+
+
+@dataclass(frozen=True)
+class Mosaic:
+    columns: int
+    ids: Sequence[str]  # row by row
+
+
+def sample_of(collection: Collection, space: Space, count: int) -> list[Row]:
+    """Keys are hashes, so the lowest are a fair sample, and one that seldom changes."""
+    keys = space.index().keys()
+    if len(keys) > count:
+        keys = np.partition(keys, count)[:count]
+    rows = collection.store.rows_by_key(collection.scope, keys.tolist())
+    return [rows[key] for key in sorted(rows)]
+
+
+def mosaic_of(collection: Collection, space: Space, rows: Sequence[Row]) -> Mosaic:
+    columns = max(math.ceil(math.sqrt(ASPECT * len(rows))), 1)
+    index = space.index()
+    with collection.core():
+        try:
+            distances = index.distances([row.key for row in rows])
+        except KeyError:
+            raise Unavailable("the textures changed while they were mapped: try again") from None
+        return Mosaic(columns, [rows[place].id for place in grid_order(distances, columns)])
+
+
+def grid_order(distances: NDArray[Any], columns: int) -> list[int]:
+    """Which item goes in each cell, row by row.
+
+    Each round gives every cell the item nearest to the cell's surroundings, no item twice. The
+    surroundings shrink from much of the grid to the adjoining cells.
+    """
+    from scipy.optimize import linear_sum_assignment  # scipy loads slowly
+
+    order = np.arange(len(distances))
+    cells = np.stack(np.divmod(order, columns), axis=1)
+    apart = np.square(cells[:, None] - cells).sum(axis=2).astype(np.float32)
+    scaled = (distances / (distances.max(initial=0) or 1)).astype(np.float32)
+    for radius in np.geomspace(max(columns / 3, 1), LAST_RADIUS, ROUNDS).tolist():
+        checkpoint()
+        # The floor keeps clear of subnormal numbers, which are very slow to multiply.
+        weights = np.exp(np.maximum(-apart / (2 * radius**2), -20))
+        weights /= weights.sum(axis=1, keepdims=True)
+        _, order = linear_sum_assignment(weights @ scaled[order])
+    return list(order.tolist())

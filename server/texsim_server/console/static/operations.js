@@ -1,0 +1,27 @@
+// Following long work on the server.
+
+import { ApiError, call } from "./api.js";
+import { action } from "./controls.js";
+import { fill, h } from "./dom.js";
+
+const POLL_MILLISECONDS = 300;
+
+/** Shows its progress in `slot`, and gives the operation once it has succeeded. */
+export async function follow(operation, slot, signal) {
+  const path = `operations/${encodeURIComponent(operation.name)}`;
+  const bar = h("progress", { "aria-label": "Progress" });
+  const stage = h("span.muted", { role: "status" });
+  const refusal = h("div.outcome", {});
+  const cancel = action("Cancel", refusal, () => call("POST", `${path}/cancel`), "quiet");
+  fill(slot, h("div.row.progress", {}, bar, stage, cancel, refusal));
+  while (operation.state === "running") {
+    const { completed, total } = operation;
+    if (total) bar.value = completed / total;
+    else bar.removeAttribute("value");
+    stage.textContent = total ? `${operation.stage} ${completed} of ${total}` : operation.stage;
+    await new Promise((resolve) => setTimeout(resolve, POLL_MILLISECONDS));
+    operation = await call("GET", path, { signal });
+  }
+  if (operation.state === "succeeded") return operation;
+  throw new ApiError(operation.error ?? { message: "It was cancelled." });
+}

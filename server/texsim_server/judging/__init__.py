@@ -1,0 +1,1 @@
+"""Experiments that collect people's judgements: free grouping and pair-of-pairs."""

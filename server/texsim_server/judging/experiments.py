@@ -1,0 +1,118 @@
+"""An experiment: the textures, and the trials, that every participant is shown."""
+
+import math
+import random
+import secrets
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Literal
+
+import numpy as np
+
+from texsim_client.errors import FailedPrecondition, InvalidArgument
+from texsim_client.wire import MAX_BATCH
+from texsim_server import limits
+from texsim_server.cancellation import checkpoint
+from texsim_server.collections.collection import Collection
+from texsim_server.stores.records import Records
+
+MIN_TEXTURES, MAX_TEXTURES = 4, 1000
+MAX_TRIALS = 5000
+MAX_EXPERIMENTS = 100
+
+Kind = Literal["grouping", "pair-of-pairs"]
+Pair = tuple[str, str]
+
+
+@dataclass(frozen=True)
+class Design:
+    """What to ask. The textures are `ids`, or else `texture_count` drawn at random."""
+
+    name: str
+    kind: Kind
+    texture_count: int = 48
+    trial_count: int = 100
+    ids: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Experiment:
+    name: str
+    kind: Kind
+    created: datetime
+    seed: str  # of each participant's order; it also tells apart experiments that shared a name
+    digests: Mapping[str, str]  # of each texture's image, by id
+    trials: Sequence[tuple[Pair, Pair]]
+
+
+def experiments_of(collection: Collection) -> Records[Experiment]:
+    return collection.records("experiment", Experiment)
+
+
+def create_experiment(collection: Collection, design: Design) -> Experiment:
+    limits.check_name(design.name, "new experiment")
+    experiments = experiments_of(collection)
+    limits.check_count([*experiments.names(), design.name], "experiments", MAX_EXPERIMENTS)
+    count = len(set(design.ids)) or design.texture_count
+    if not MIN_TEXTURES <= count <= MAX_TEXTURES:
+        raise InvalidArgument(f"an experiment has {MIN_TEXTURES} to {MAX_TEXTURES:,} textures")
+    digests = _named(collection, design.ids) if design.ids else _drawn(collection, count)
+    trials = _trials(list(digests), design.trial_count) if design.kind == "pair-of-pairs" else []
+    experiment = Experiment(
+        design.name, design.kind, datetime.now(UTC), secrets.token_hex(8), digests, trials
+    )
+    experiments.create(design.name, experiment)
+    return experiment
+
+
+def standing_ids(collection: Collection, experiment: Experiment) -> set[str]:
+    """Its textures that still have the image that participants were shown."""
+    rows = collection.store.rows_by_id(collection.scope, list(experiment.digests))
+    return {id for id, row in rows.items() if row.digest == experiment.digests[id]}
+
+
+def _named(collection: Collection, ids: Sequence[str]) -> dict[str, str]:
+    digests = {id: collection.row(id).digest for id in dict.fromkeys(ids)}
+    if blank := [id for id, digest in digests.items() if not digest]:
+        raise FailedPrecondition(f"texture {blank[0]!r} has no image to show")
+    return digests
+
+
+def _drawn(collection: Collection, count: int) -> dict[str, str]:
+    """As many as there are, if that is fewer."""
+    keys = np.random.default_rng().permutation(collection.store.keys(collection.scope))
+    digests: dict[str, str] = {}
+    for start in range(0, len(keys), MAX_BATCH):
+        checkpoint()
+        drawn = keys[start : start + MAX_BATCH].tolist()
+        rows = collection.store.rows_by_key(collection.scope, drawn)
+        for row in filter(None, map(rows.get, drawn)):
+            if row.digest:
+                digests[row.id] = row.digest
+            if len(digests) == count:
+                return digests
+    if len(digests) < MIN_TEXTURES:
+        raise FailedPrecondition(
+            f"an experiment needs {MIN_TEXTURES} textures with images, and "
+            f"{collection.name!r} has {len(digests)}"
+        )
+    return digests
+
+
+def _trials(ids: Sequence[str], count: int) -> list[tuple[Pair, Pair]]:
+    """Drawn without regard to any feature, so that the answers favour none."""
+    most = min(math.comb(math.comb(len(ids), 2), 2), MAX_TRIALS)
+    if not 1 <= count <= most:
+        raise InvalidArgument(f"{len(ids):,} textures allow 1 to {most:,} trials, not {count:,}")
+
+    def pair() -> Pair:
+        first, second = sorted(random.sample(ids, 2))
+        return first, second
+
+    trials: set[tuple[Pair, Pair]] = set()
+    while len(trials) < count:
+        first, second = sorted([pair(), pair()])
+        if first != second:
+            trials.add((first, second))
+    return sorted(trials)

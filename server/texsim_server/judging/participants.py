@@ -1,0 +1,108 @@
+"""One record for each participant in an experiment."""
+
+import unicodedata
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+from texsim_client.errors import AlreadyExists, FailedPrecondition, InvalidArgument, NotFound
+from texsim_server import limits
+from texsim_server.collections.collection import Collection
+from texsim_server.judging.experiments import Experiment, Pair, experiments_of
+from texsim_server.stores.records import Records
+
+MAX_PARTICIPANTS = 1000
+MAX_NAME_LENGTH = 64
+
+
+@dataclass(frozen=True)
+class Answer:
+    trial: int
+    pair: Pair  # the more alike of the trial's two
+
+
+@dataclass(frozen=True)
+class Arrangement:
+    """A grouping so far. When it is finished, a texture in no group is like no other."""
+
+    groups: Sequence[Sequence[str]] = ()
+    finished: bool = False
+    revision: int = 0  # how often it had been saved when it was read
+
+
+@dataclass(frozen=True)
+class Participant:
+    name: str
+    choices: Mapping[int, int] = field(default_factory=dict)  # trial -> its pair 0 or 1
+    arrangement: Arrangement = field(default_factory=Arrangement)
+
+
+class Participants:
+    def __init__(self, collection: Collection, experiment: str) -> None:
+        self.collection = collection
+        self.experiment: Experiment = experiments_of(collection).get(experiment)
+        kind = f"participant in {experiment} ({self.experiment.seed})"
+        self._records: Records[Participant] = collection.records(kind, Participant)
+
+    def all(self) -> list[Participant]:
+        return self._records.all()
+
+    def get(self, name: str) -> Participant:
+        """Someone new has an empty record, which is stored with their first answer."""
+        return self._records.find(record_name(name)) or Participant(" ".join(name.split()))
+
+    def answer(self, name: str, answer: Answer) -> None:
+        """A second answer to a trial takes the place of the first."""
+        if not 0 <= answer.trial < len(self.experiment.trials):
+            raise InvalidArgument(f"{self.experiment.name!r} has no trial {answer.trial}")
+        pairs, chosen = self.experiment.trials[answer.trial], tuple(sorted(answer.pair))
+        if chosen not in pairs:
+            raise InvalidArgument(f"that pair is not in trial {answer.trial}")
+        choice = {answer.trial: pairs.index(chosen)}
+        self._change(name, lambda old: replace(old, choices={**old.choices, **choice}))
+
+    def arrange(self, name: str, arrangement: Arrangement) -> Arrangement:
+        if self.experiment.kind != "grouping":
+            raise InvalidArgument(f"{self.experiment.name!r} is not a grouping experiment")
+        placed = [id for group in arrangement.groups for id in group]
+        if len(set(placed) & self.experiment.digests.keys()) != len(placed):
+            raise InvalidArgument("groups hold the experiment's textures, each at most once")
+        groups = [group for group in arrangement.groups if group]
+        new = Arrangement(groups, arrangement.finished, arrangement.revision + 1)
+
+        def rearranged(old: Participant) -> Participant:
+            if old.arrangement.revision != arrangement.revision:
+                raise FailedPrecondition(
+                    f"the groups of {old.name!r} were changed in another window: reload the page"
+                )
+            return replace(old, arrangement=new)
+
+        self._change(name, rearranged)
+        return new
+
+    def remove(self, name: str) -> None:
+        self._records.delete(record_name(name))
+
+    def delete_with_experiment(self) -> None:
+        for name in self._records.names():
+            with suppress(NotFound):
+                self._records.delete(name)
+        experiments_of(self.collection).delete(self.experiment.name)
+
+    def _change(self, name: str, change: Callable[[Participant], Participant]) -> None:
+        key = record_name(name)
+        if self._records.find(key) is None:
+            limits.check_count([*self._records.names(), key], "participants", MAX_PARTICIPANTS)
+            with suppress(AlreadyExists):
+                return self._records.create(key, change(self.get(name)))
+        self._records.update(key, change)
+
+
+def record_name(name: str) -> str:
+    """The same however a returning participant spaces or capitalises their name."""
+    key = unicodedata.normalize("NFC", " ".join(name.split()).casefold())
+    if not 1 <= len(key) <= MAX_NAME_LENGTH or any(unicodedata.category(c) == "Cc" for c in key):
+        raise InvalidArgument(
+            f"a participant's name has 1 to {MAX_NAME_LENGTH} characters and no control characters"
+        )
+    return key
