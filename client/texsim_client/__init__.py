@@ -16,6 +16,8 @@ from texsim_client.errors import (
     Unavailable,
 )
 from texsim_client.inputs import Item, Not, query
+from texsim_client.quality import judgement_file
+from texsim_client.quality_types import Check, Evaluation, JudgementFile, Monitor, Result, Truth
 from texsim_client.types import (
     Collection,
     FeatureInfo,
@@ -36,9 +38,11 @@ from texsim_client.types import (
 __all__ = [
     "AlreadyExists",
     "Cancelled",
+    "Check",
     "Client",
     "Collection",
     "DeadlineExceeded",
+    "Evaluation",
     "FailedPrecondition",
     "Failure",
     "FeatureInfo",
@@ -46,6 +50,8 @@ __all__ = [
     "InvalidArgument",
     "Item",
     "ItemResult",
+    "JudgementFile",
+    "Monitor",
     "Not",
     "NotFound",
     "Operation",
@@ -54,14 +60,17 @@ __all__ = [
     "Query",
     "Region",
     "ResourceExhausted",
+    "Result",
     "SearchResult",
     "State",
     "SuppliedFeature",
     "TexsimError",
     "Texture",
     "Training",
+    "Truth",
     "Unauthenticated",
     "Unavailable",
     "Vector",
+    "judgement_file",
     "query",
 ]
