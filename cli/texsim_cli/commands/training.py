@@ -36,7 +36,7 @@ def train(
     if training.measure:
         scores = f"{training.before:.3f} before, {training.after:.3f} after"
         output.say(f"cross-validated {training.measure}: {scores}")
-    output.say("now in use" if training.replaced else "no better, so the old ranker stays")
+    output.say("now in use" if training.replaced else "not clearly better, so the old ranker stays")
 
 
 @group.command("list")
