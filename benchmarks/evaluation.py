@@ -73,11 +73,11 @@ def peers() -> None:
 
 
 def write_large(folder: Path) -> None:
-    """A synthetic truth as CSV, the costliest form to read, and histograms that follow it."""
+    """A synthetic truth as CSV with 19 digits a value, and histograms that follow it."""
     random = np.random.default_rng(0)
     points = random.random((LARGE, 8))
     np.save(folder / "vectors.npy", np.float32(points @ random.random((8, 1280))))
-    np.savetxt(folder / "large.csv", 1 - cdist(points, points) / 3, "%.5f", ",")
+    np.savetxt(folder / "large.csv", 1 - cdist(points, points) / 3, delimiter=",")
 
 
 def large(folder: Path) -> None:

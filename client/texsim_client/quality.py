@@ -1,5 +1,6 @@
 """Calls on ground truths, evaluations and monitors."""
 
+import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -23,18 +24,25 @@ from texsim_client.quality_types import (
     Watch,
 )
 
-MAX_FILE_BYTES = 256 * 2**20
+MAX_FILE_BYTES, MAX_TEXT_BYTES, LARGE_BYTES = 256 * 2**20, 512 * 2**20, 16 * 2**20
+GZIP = 16 + zlib.MAX_WBITS
 
 
 def judgement_file(
     path: File, *, form: str = "", values: str = "", part: str = "", ids: Sequence[str] = ()
 ) -> JudgementFile:
     """A file of judgements or rankings, with whatever it does not show about itself."""
-    with Path(path).open("rb") as file:
-        content = file.read(MAX_FILE_BYTES + 1)
-    if len(content) > MAX_FILE_BYTES:
-        raise InvalidArgument(f"{path} is over the limit of {MAX_FILE_BYTES >> 20} MiB")
-    return JudgementFile(Path(path).name, content, form, values, part, ids)
+    path = Path(path)
+    is_text = path.suffix.lower() in (".csv", ".tsv", ".txt")
+    limit = MAX_TEXT_BYTES if is_text else MAX_FILE_BYTES
+    if path.stat().st_size > limit:
+        raise InvalidArgument(f"{path} is over the limit of {limit >> 20} MiB")
+    content = path.read_bytes()
+    if is_text and len(content) > LARGE_BYTES:
+        # gRPC and protobuf hold about seven copies of a request between them.
+        packer = zlib.compressobj(wbits=GZIP, strategy=zlib.Z_HUFFMAN_ONLY)
+        content = packer.compress(content) + packer.flush()
+    return JudgementFile(path.name, content, form, values, part, ids)
 
 
 def _loaded(file: File | JudgementFile) -> JudgementFile:

@@ -6,6 +6,7 @@ from itertools import islice
 MAX_TEXTURES = 5_000
 MAX_ROWS = 1_000_000
 MAX_BYTES = 256 * 2**20  # of a file, and of what an archive unpacks to
+MAX_TEXT = 512 * 2**20  # of gzipped text, which is never unpacked whole
 
 
 class JudgementError(ValueError):

@@ -1,5 +1,6 @@
 """Oversized and damaged files."""
 
+import gzip
 import io
 import struct
 import tracemalloc
@@ -18,7 +19,7 @@ from tests.evaluation.files import NAMES, SIMILARITY, grid, mat, saved, text, xl
 from tests.evaluation.test_reading_lists import EXAMPLES
 from texsim_evaluation import JudgementError, errors, read_judgements
 from texsim_evaluation.judgements import Form
-from texsim_evaluation.reading import matlab
+from texsim_evaluation.reading import matlab, rows
 
 MEBIBYTE = 2**20
 
@@ -48,6 +49,7 @@ OVERSIZED = {
     "xlsx": lambda: zipped({"[Content_Types].xml": bytes(16 * MEBIBYTE)}),
     "mat": mat_of_zeros,
     "sparse mat": lambda: mat(S=csc_array((20_000, 20_000))),
+    "gzip": lambda: gzip.compress((b" " * 999 + b"\n") * 16_000),
     "wide text": lambda: b"1," * 20_000,
     "tall text": lambda: b"1,2\n" * 20_000,
     "many classes": lambda: text([("id", "class"), *((n, n % 2) for n in range(5_001))]),
@@ -58,6 +60,7 @@ OVERSIZED = {
 def test_what_is_past_a_limit_is_refused_before_it_takes_memory(kind, monkeypatch):
     for module in (errors, matlab):
         monkeypatch.setattr(module, "MAX_BYTES", MEBIBYTE)
+    monkeypatch.setattr(rows, "MAX_TEXT", MEBIBYTE)
     content = OVERSIZED[kind]()
     tracemalloc.start()
     try:
@@ -84,6 +87,7 @@ SAMPLES = [
     mat(False, S=csc_array(SIMILARITY[:3, :3]), ids=np.array(NAMES[:3], object)),
     mat(S=SIMILARITY[:3, :3]),
     xlsx(data=grid()),
+    gzip.compress(text(grid()), mtime=0),
 ]
 CELLS = ["", "0", "1", "2", "3", "0.5", "0,5", "-1", "1e308", "nan", "inf", "a", "b", "c", "d", '"']
 CELLS += ["query", "rank", "texture", "class", "similarity", "choice", "left", "participant"]
@@ -105,5 +109,5 @@ def test_a_damaged_file_is_read_or_refused(sample, data):
     st.sampled_from([None, None, *get_args(Form)]),
     st.sampled_from([None, "similarity", "distance"]),
 )
-def test_any_table_is_read_or_refused(rows, form, values):
-    assert_sound_or_refused(text(rows, ";"), form=form, values=values)
+def test_any_table_is_read_or_refused(table, form, values):
+    assert_sound_or_refused(text(table, ";"), form=form, values=values)

@@ -96,6 +96,16 @@ def test_similarities_with_a_blanked_diagonal_are_never_taken_for_distances(diag
     assert_is_the_matrix(read_judgements(content, values="similarity"))
 
 
+@pytest.mark.parametrize("ids", [NUMBERS, NAMES])
+@pytest.mark.parametrize("triangle", [LOWER, LOWER.T])
+def test_a_triangle_without_its_diagonal_needs_its_labels(triangle, ids):
+    strict = np.where(np.eye(12), np.nan, triangle)
+    assert_is_the_matrix(read_judgements(text(grid(strict, ids, ids)), values="similarity"), ids)
+    for header in (None, ids):
+        with pytest.raises(JudgementError):
+            read_judgements(text(grid(strict, header)), values="similarity")
+
+
 def test_real_matrices_with_a_zeroed_diagonal_are_told_from_their_distances(research_data):
     for path in ("pertex/similarity.csv", "ptd/grouping.csv"):
         similarity = read_judgements((research_data / path).read_bytes()).similarity

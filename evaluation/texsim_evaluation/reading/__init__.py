@@ -37,7 +37,7 @@ def read_judgements(
     part: str | None = None,
     ids: Sequence[str] | None = None,
 ) -> Judgements:
-    """Reads a CSV, TSV, xlsx, npy, npz or MATLAB file. Ids stay as the file writes them.
+    """Reads a CSV or TSV (gzipped too), xlsx, npy, npz or MATLAB file. Ids stay as written.
 
     The options are for what a file does not show: its `form`, whether its `values` are
     similarities or distances, which sheet or variable is the `part` to read, and the `ids` of a

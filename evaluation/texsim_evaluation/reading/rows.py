@@ -1,15 +1,17 @@
 """Text files and worksheets as rows of text, and text as numbers."""
 
 import csv
+import gzip
 import io
 import re
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
 
-from texsim_evaluation.errors import MAX_ROWS, MAX_TEXTURES, JudgementError
+from texsim_evaluation.errors import MAX_ROWS, MAX_TEXT, MAX_TEXTURES, JudgementError
 from texsim_evaluation.judgements import Floats
 
 HEAD_ROWS = 30  # titles and notes above a table fit in these
@@ -27,8 +29,9 @@ class Row(NamedTuple):
 
 def text_rows(content: bytes) -> Iterator[Row]:
     """The rows of a file whose cells are parted by tabs, semicolons, commas, bars or spaces."""
-    text = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig")
-    lines = _bounded_lines(text)
+    file = io.BytesIO(content)
+    unpacked = gzip.GzipFile(fileobj=file) if content.startswith(b"\x1f\x8b") else file
+    lines = _bounded_lines(io.TextIOWrapper(unpacked, encoding="utf-8-sig"))
     try:
         # numpy.savetxt writes its header as a comment.
         head = [line.removeprefix("# ") for line in islice(lines, 1)]
@@ -40,12 +43,15 @@ def text_rows(content: bytes) -> Iterator[Row]:
         raise JudgementError(
             "the file is not UTF-8 text, xlsx, npy, npz or mat; save it as CSV UTF-8"
         ) from None
-    except csv.Error as error:
+    except (csv.Error, gzip.BadGzipFile, zlib.error, EOFError) as error:
         raise JudgementError(f"the file is not a table: {error}") from None
 
 
 def _bounded_lines(text: io.TextIOBase) -> Iterator[str]:
+    total = 0
     while line := text.readline(_MAX_LINE):
+        if (total := total + len(line)) > MAX_TEXT:
+            raise JudgementError(f"the text is longer than the limit of {MAX_TEXT >> 20} MiB")
         if len(line) == _MAX_LINE:
             raise JudgementError(f"a line is longer than the limit of {_MAX_LINE:,} characters")
         yield line

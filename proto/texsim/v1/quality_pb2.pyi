@@ -21,7 +21,9 @@ DESCRIPTOR: _descriptor.FileDescriptor
 
 @_typing.final
 class JudgementFile(_message.Message):
-    """CSV, TSV, xlsx, npy, npz or MATLAB. At most 256 MiB, unpacked too; 5,000 textures; a million rows."""
+    """CSV or TSV (gzipped too), xlsx, npy, npz or MATLAB. At most 5,000 textures, a million rows and
+    256 MiB. An archive may unpack to 256 MiB, and gzipped text to 512 MiB.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 

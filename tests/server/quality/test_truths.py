@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tests.server.quality.synthetic import COUNT, IDS, SIMILARITY, matrix_file
-from texsim_client import AlreadyExists, InvalidArgument, Item, NotFound, SuppliedFeature
+from texsim_client import AlreadyExists, InvalidArgument, Item, NotFound, SuppliedFeature, quality
 from texsim_client.quality_types import JudgementFile
 from texsim_server.quality.truths import JUDGEMENTS, judgements_of
 
@@ -45,6 +45,15 @@ def test_judgements_in_memory_become_a_truth_that_evaluates(filled, source, form
     assert (truth.form, truth.texture_count) == (form, 3)
     evaluation = filled.evaluate("other")
     assert 0 <= evaluation.results[0].scores[evaluation.measure].value <= 1
+
+
+def test_large_text_is_sent_packed(filled, tmp_path, monkeypatch):
+    monkeypatch.setattr(quality, "LARGE_BYTES", 0)
+    path = tmp_path / "large.csv"
+    path.write_bytes(matrix_file(SIMILARITY).content)
+    assert len(quality.judgement_file(path).content) < path.stat().st_size / 2
+    filled.create_truth("large", path)
+    assert filled.evaluate("large").results == filled.evaluate("people").results
 
 
 def test_folders_are_classes(client):
