@@ -25,6 +25,7 @@ x-dask: &dask
   entrypoint: [dask]
   environment:
     DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED: "False"
+    DASK_DISTRIBUTED__ADMIN__TICK__INTERVAL: 500ms
   networks: [extraction]
   healthcheck:
     disable: true
@@ -58,7 +59,8 @@ services:
   worker:
     <<: *dask
     command:
-      [worker, tcp://scheduler:8786, --nthreads, "1", --no-dashboard, --dashboard-address, 127.0.0.1:0]
+      worker tcp://scheduler:8786 --nthreads 1 --no-nanny
+      --no-dashboard --dashboard-address 127.0.0.1:0
     depends_on: [scheduler]
     deploy:
       replicas: 2

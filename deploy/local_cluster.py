@@ -28,7 +28,10 @@ HOST = "127.0.0.1"
 DURABLE = ("--appendonly", "yes", "--appendfsync", "always", "--save", "")
 DASK = (sys.executable, "-m", "dask")
 ON_LOOPBACK = ("--host", HOST, "--no-dashboard", "--dashboard-address", f"{HOST}:0")
-DASK_SETTINGS = {"DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED": "False"}
+DASK_SETTINGS = {
+    "DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED": "False",
+    "DASK_DISTRIBUTED__ADMIN__TICK__INTERVAL": "500ms",
+}
 RULES = Path(__file__).resolve().parent / "prometheus"
 
 
@@ -134,7 +137,8 @@ def is_serving(node: Process) -> bool:
 
 def dask_scheduler(folder: Path) -> Process:
     port = free_port()
-    return Process(folder, port, *DASK, "scheduler", "--port", port, *ON_LOOPBACK)
+    command = *DASK, "scheduler", "--port", port
+    return Process(folder, port, *command, *ON_LOOPBACK, env=DASK_SETTINGS)
 
 
 def dask_worker(folder: Path, scheduler: Process) -> Process:

@@ -20,6 +20,7 @@ from texsim_client.errors import FailedPrecondition, InvalidArgument, ResourceEx
 
 THREADS = 16
 TIMEOUT_SECONDS = 20  # without one file finishing
+LISTING_SECONDS = 600  # a folder of a very large collection has 400,000 files
 
 Result = TypeVar("Result")
 
@@ -60,10 +61,10 @@ class Originals:
         self._each(self._remove, [self._path(scope, name) for name in names])
 
     def remove_scope(self, scope: str) -> None:
-        """A folder at a time, so that no step outlasts the timeout."""
+        """A folder at a time, which bounds the memory and the length of each step."""
         folder = self._folder(scope)
         for part in self._each(self._list, [folder])[0]:
-            self._each(self._remove, self._each(self._list, [part])[0])
+            self._each(self._remove, self._each(self._list, [part], LISTING_SECONDS)[0])
         self._each(self._remove_folder, [folder])
 
     def close(self) -> None:
@@ -78,11 +79,16 @@ class Originals:
     def _path(self, scope: str, name: str) -> str:
         return f"{self._folder(scope)}/{name[:2]}/{name}"
 
-    def _each(self, action: Callable[[str], Result], items: Iterable[str]) -> list[Result]:
+    def _each(
+        self,
+        action: Callable[[str], Result],
+        items: Iterable[str],
+        seconds: float = TIMEOUT_SECONDS,
+    ) -> list[Result]:
         """On other threads: that overlaps the waits, and bounds them on storage that hangs."""
         futures = [self._threads.submit(action, item) for item in items]
         try:
-            return [future.result(TIMEOUT_SECONDS) for future in futures]
+            return [future.result(seconds) for future in futures]
         except Exception as error:
             for future in futures:
                 future.cancel()

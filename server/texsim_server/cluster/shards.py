@@ -1,7 +1,7 @@
 """Commands -> the Redis nodes that hold their shards. A lone Redis holds them all.
 
-redis-py's cluster client costs a search more time than the index does, so this sends on its
-connections directly: one pipeline a node, all nodes at once. Redirections teach it the layout.
+redis-py's cluster client takes twice as long or more over a search's commands, so this sends on
+its connections directly: one pipeline a node, all nodes at once. Redirections teach it the layout.
 """
 
 import zlib
