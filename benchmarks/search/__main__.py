@@ -5,7 +5,7 @@ import argparse
 import cv2
 from threadpoolctl import threadpool_limits
 
-from benchmarks.search import contention, databases, libraries, million
+from benchmarks.search import contention, databases, footprint, libraries, million
 
 PARTS = {
     part.__name__: part
@@ -17,6 +17,7 @@ PARTS = {
         contention.ingest,
         million.scale,
         million.restart,
+        footprint.disk,
     )
 }
 

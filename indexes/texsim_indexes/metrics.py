@@ -55,7 +55,7 @@ def distance(a: Vector, b: Vector, metric: Metric) -> float:
     query, row = prepare(layout.pack(a), layout), layout.pack(b)
     record = np.concatenate([[0, len(row), 0, 0], row], dtype=np.int32)
     record.flags.writeable = False  # as stored rows are, so that both share one compiled kernel
-    return float(scan(query, record, np.array([HEADER]), np.array([0]))[0])
+    return float(scan(query, record, np.array([HEADER]), np.array([0]), np.inf)[0])
 
 
 def pairwise(rows: Rows, slots: Integers) -> Distances:
@@ -67,22 +67,22 @@ def pairwise(rows: Rows, slots: Integers) -> Distances:
         for i in range(end - 1):
             columns = slice(max(first, i + 1), end)
             query = prepare(rows.row(slots[i]), rows.layout)
-            matrix[i, columns] = scan(query, rows.words, rows.starts, slots[columns])
+            matrix[i, columns] = scan(query, rows.words, rows.starts, slots[columns], np.inf)
     return matrix + matrix.T
 
 
 @kernel
-def scan(query: Query, words: Words, starts: Integers, slots: Integers) -> Distances:
-    """The distance to each of these rows."""
+def scan(query: Query, words: Words, starts: Integers, slots: Integers, limit: float) -> Distances:
+    """The distance to each of these rows. One that is over `limit` may be given as infinity."""
     distances = np.empty(len(slots))
     for i in range(len(slots)):
         upcoming = starts[slots[min(i + 1, len(slots) - 1)]]
-        distances[i] = row_distance(query, words, starts[slots[i]], upcoming)
+        distances[i] = row_distance(query, words, starts[slots[i]], upcoming, limit)
     return distances
 
 
 @kernel
-def row_distance(query: Query, words: Words, start: int, upcoming: int) -> float:
+def row_distance(query: Query, words: Words, start: int, upcoming: int, limit: float) -> float:
     """The distance to one row. Fetching the upcoming one meanwhile halves the time for it.
 
     It indexes `words` directly, unsigned: a slice for each chunk would cost as much as its sums.
@@ -92,7 +92,11 @@ def row_distance(query: Query, words: Words, start: int, upcoming: int) -> float
     count = words[start - HEADER + 1] // words_a_bin
     total, outside = 0.0, mass  # outside: the query's mass in bins that the row lacks
     prefetch(words, upcoming - HEADER)
-    for first in range(0, count, CHUNK):
+    most = 1.000001 * limit * (2 if chi_square else limit)
+    # Backwards, as a pyramid's coarse levels come last and differ most: far rows are dropped early.
+    for first in range((count - 1) // CHUNK * CHUNK, -1, -CHUNK):
+        if total > most:
+            return np.inf
         size = min(CHUNK, count - first)
         for offset in range(words_a_bin * first, words_a_bin * (first + size), LINE):
             prefetch(words, upcoming + offset)

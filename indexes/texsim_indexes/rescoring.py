@@ -64,7 +64,8 @@ def rescore(
         _sift(queue, 0, len(slots) - tried)
         if bounds[place] > reach(embedding, worst):
             continue
-        distance = row_distance(query, words, starts[slots[place]], starts[slots[queue[0] & PLACE]])
+        upcoming = starts[slots[queue[0] & PLACE]]
+        distance = row_distance(query, words, starts[slots[place]], upcoming, worst)
         if distance <= worst:
             hits[count], distances[count] = slots[place], distance
             count, latest = count + 1, max(tried, n)

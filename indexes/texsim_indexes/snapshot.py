@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from texsim_features.vectors import Floats
 from texsim_indexes.cells import Cells
 from texsim_indexes.layout import Integers, Words
 from texsim_indexes.metrics import Distances, Query, prepare, scan
@@ -34,7 +35,10 @@ class Effort:
     """How hard an approximate search starts out trying."""
 
     patience: float  # see `rescore`
-    probes: int = 0  # cells to visit; with none, every code is scanned
+    probes: int = 0  # cells to visit, if there are cells
+
+
+FIRST_GUESS = Effort(patience=2.0)  # gives an exact search the distance that rows must beat
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,17 +77,48 @@ class Snapshot:
         return replace(self, rows=rows, sketch=sketch)
 
     def search(self, row: Words, n: int, selection: Selection, exact: bool = False) -> Neighbours:
-        rows, sketch = self.rows, self.sketch
-        query = prepare(row, rows.layout)
+        sketch, query = self.sketch, prepare(row, self.rows.layout)
         if sketch is None or selection.count <= 2 * n:
-            return self._scan(query, np.flatnonzero(selection.allowed), n)
+            return self._scan(query, np.flatnonzero(selection.allowed), n, np.inf)
         point = sketch.locate(query.row)
         effort = None if exact or selection.count < self.exact_below else self.effort
-        if effort and (found := self._probe(sketch, query, point, n, selection, effort)):
+        if effort and (found := self._probe(query, point, n, selection, effort)):
             return found
         slots = np.flatnonzero(selection.allowed)
+        found, tried, bounds = self._rescore(query, point, slots, n, effort or FIRST_GUESS)
+        if effort or tried == len(slots):
+            return replace(found, exact=tried == len(slots))
+        limit = found.distances[-1]
+        return self._scan(query, slots[bounds <= reach(sketch.embedding, limit)], n, limit)
+
+    def _probe(
+        self, query: Query, point: Point, n: int, selection: Selection, effort: Effort
+    ) -> Neighbours | None:
+        """Search ever more cells until the result looks safe. None if a scan would be cheaper."""
+        cells, depth = self.cells, max(n / TUNED_N, 1)
+        if cells is None:
+            return None
+        thinning = len(selection.allowed) / selection.count
+        probes = round(effort.probes * (thinning * depth) ** 0.5)
+        wanted = effort.probes * CANDIDATES_A_PROBE * depth
+        while probes <= cells.count / 2 and wanted * thinning < selection.count / 8:
+            candidates = cells.candidates(point, probes, int(wanted * thinning))
+            slots, admitted = admit(candidates, selection.allowed, cells.end)
+            # Fewer than expected means that the filter excludes this query's surroundings.
+            if admitted >= 0.7 * wanted:
+                found, tried, _ = self._rescore(query, point, slots, n, effort)
+                if tried <= 0.6 * admitted:
+                    return found
+            probes, wanted = 2 * probes, 3 * wanted
+        return None
+
+    def _rescore(
+        self, query: Query, point: Point, slots: Integers, n: int, effort: Effort
+    ) -> tuple[Neighbours, int, Floats]:
+        """The best of these rows, how many were tried, and every row's bound."""
+        rows, sketch = self.rows, self.sketch
+        assert sketch is not None
         scores, bounds = sketch.compare(point, slots)
-        tracked, patience = (max(n, TUNED_N), effort.patience) if effort else (n, 2.0)
         hits, distances, tried = rescore(
             query,
             sketch.embedding,
@@ -92,54 +127,13 @@ class Snapshot:
             slots,
             scores,
             bounds,
-            tracked,
-            patience,
+            max(n, TUNED_N),
+            effort.patience,
         )
-        found = self._nearest(hits, distances, n, exact=tried == len(slots))
-        if effort or found.exact:
-            return found
-        return self._scan(query, slots[bounds <= reach(sketch.embedding, found.distances[-1])], n)
+        return self._nearest(hits, distances, n, exact=False), tried, bounds
 
-    def _probe(
-        self,
-        sketch: Sketch,
-        query: Query,
-        point: Point,
-        n: int,
-        selection: Selection,
-        effort: Effort,
-    ) -> Neighbours | None:
-        """Search ever more cells until the result looks safe. None if a scan would be cheaper."""
-        rows, cells, tracked = self.rows, self.cells, max(n, TUNED_N)
-        if cells is None or effort.probes == 0:
-            return None
-        thinning = len(rows.keys) / selection.count
-        probes = round(effort.probes * (thinning * tracked / TUNED_N) ** 0.5)
-        wanted = effort.probes * CANDIDATES_A_PROBE * tracked // TUNED_N
-        while probes <= cells.count / 2 and wanted * thinning < selection.count / 8:
-            candidates = cells.candidates(point, probes, int(wanted * thinning))
-            slots, admitted = admit(candidates, selection.allowed, cells.end)
-            # Fewer than expected means that the filter excludes this query's surroundings.
-            if admitted >= 0.7 * wanted:
-                scores, bounds = sketch.compare(point, slots)
-                hits, distances, tried = rescore(
-                    query,
-                    sketch.embedding,
-                    rows.words,
-                    rows.starts,
-                    slots,
-                    scores,
-                    bounds,
-                    tracked,
-                    effort.patience,
-                )
-                if tried <= admitted / 2:
-                    return self._nearest(hits, distances, n, exact=False)
-            probes, wanted = 3 * probes, 3 * wanted
-        return None
-
-    def _scan(self, query: Query, slots: Integers, n: int) -> Neighbours:
-        distances = scan(query, self.rows.words, self.rows.starts, slots)
+    def _scan(self, query: Query, slots: Integers, n: int, limit: float) -> Neighbours:
+        distances = scan(query, self.rows.words, self.rows.starts, slots, limit)
         if len(slots) > 4 * n:
             near = distances <= np.partition(distances, n - 1)[n - 1]
             slots, distances = slots[near], distances[near]
