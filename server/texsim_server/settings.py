@@ -1,6 +1,7 @@
 """A server's configuration. Each setting also comes from a TEXSIM_* variable."""
 
 import os
+import re
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -65,6 +66,8 @@ class Settings(BaseSettings):
                 )
         if bool(self.tls_cert) != bool(self.tls_key) or (self.tls_client_ca and not self.tls_cert):
             raise ValueError("TLS needs both a certificate (--tls-cert) and its key (--tls-key)")
+        if self.webhook and not re.fullmatch(r"https?://[^/\s]\S*", self.webhook, re.IGNORECASE):
+            raise ValueError("the webhook must be an http:// or https:// URL")
         if bool(self.redis) != bool(self.originals):
             raise ValueError("--redis and --originals go together")
         return self

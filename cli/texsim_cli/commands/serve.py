@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from texsim_server.server import Server
 
 DEFAULT_HTTP = "127.0.0.1:8080"
+OPEN_FILES = 10_240  # the most that macOS allows
 
 app = typer.Typer()
 
@@ -65,6 +66,7 @@ def serve(
     from texsim_server.server import Server
 
     log_as_json()
+    allow_open_files()
     stopping = stop_on_signal()
     with Server(settings) as server:
         output.say(f"gRPC on {server.address}")
@@ -80,6 +82,17 @@ def default_http() -> str:
     with suppress(OSError), socket.create_server((host, int(port))):
         return DEFAULT_HTTP
     return f"{host}:0"
+
+
+def allow_open_files() -> None:
+    """Each index and each connection holds some, and macOS starts a process with 256."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if 0 <= soft < OPEN_FILES:
+            wanted = OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, OPEN_FILES)
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
 
 def stop_on_signal() -> threading.Event:

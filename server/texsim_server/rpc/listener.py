@@ -1,5 +1,6 @@
 """The gRPC port, with health and reflection."""
 
+import ssl
 from concurrent.futures import ThreadPoolExecutor
 
 import grpc
@@ -48,12 +49,16 @@ class Listener:
             if not (settings.tls_cert and settings.tls_key):
                 return self._server.add_insecure_port(settings.listen)
             authority = settings.tls_client_ca
+            if authority:  # gRPC takes a file that has no certificate in it
+                ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_verify_locations(authority)
             credentials = grpc.ssl_server_credentials(
                 [(settings.tls_key.read_bytes(), settings.tls_cert.read_bytes())],
                 root_certificates=authority.read_bytes() if authority else None,
                 require_client_auth=authority is not None,
             )
             return self._server.add_secure_port(settings.listen, credentials)
+        except ssl.SSLError as error:
+            raise FailedPrecondition(f"{authority} has no TLS certificate in PEM form") from error
         except RuntimeError as error:
             tls = ", or are the TLS files wrong" if settings.tls_cert else ""
             raise FailedPrecondition(

@@ -3,7 +3,7 @@
 import sqlite3
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -14,6 +14,7 @@ from texsim_server.stores.reserve import Reserve
 FORMAT_VERSION = 1
 APPLICATION_ID = int.from_bytes(b"txsm")
 OPENING_BYTES = 2**18
+SHRINKING_PAGES = 32
 LOG_BYTES = 2**27  # more than the write-ahead log holds between checkpoints
 # A quota, or a cap on the size of files, shows as a failed write.
 _NO_ROOM = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_SHMSIZE, sqlite3.SQLITE_IOERR_WRITE)
@@ -70,11 +71,13 @@ class Database:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._reserve = Reserve(path.parent)
-        if self._reserve.free_bytes() < OPENING_BYTES:
-            self._reserve.release()
-        is_new = not path.exists() or _is_blank(path)
         self._idle: list[sqlite3.Connection] = []
         self._writing = threading.Lock()
+        with self._reserve.lent() if self._reserve.free_bytes() < OPENING_BYTES else nullcontext():
+            self._open()
+
+    def _open(self) -> None:
+        is_new = not self._path.exists() or _is_blank(self._path)
         with _named_errors():
             self._writer = self._connect()
             if is_new:
@@ -118,11 +121,11 @@ class Database:
         with self._writing:
             if size is not None:
                 self._make_room(size)
-            for remedy in [self._empty_log] + [self._reserve.release] * (size is None):
-                with suppress(ResourceExhausted):
-                    return self._commit(work)
-                remedy()
-            return self._commit(work)
+            with suppress(ResourceExhausted):
+                return self._commit(work)
+            self._empty_log()
+            with self._reserve.lent() if size is None else nullcontext():
+                return self._commit(work)
 
     def change(self, statement: str, *arguments: object, size: int | None) -> int:
         """`write` one statement. Gives the number of rows changed."""
@@ -139,22 +142,29 @@ class Database:
         needed = 2 * size + reserve.size // 4
         if reserve.free_bytes() < needed + LOG_BYTES:
             self._empty_log()
-            while reserve.free_bytes() < needed:
-                if not self._shrink():
-                    raise ResourceExhausted(DISK_FULL)
+            if reserve.free_bytes() < needed and self._free_pages():
+                with reserve.lent():
+                    self._shrink(needed)
+            if reserve.free_bytes() < needed:
+                raise ResourceExhausted(DISK_FULL)
         reserve.hold()
 
     def _empty_log(self) -> None:
         with suppress(ResourceExhausted), _named_errors():
             self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
 
-    def _shrink(self) -> bool:
-        """Give some of the pages that deletions freed back to the disk. Says if there were any."""
-        before = self._writer.execute("PRAGMA freelist_count").fetchall()
-        with _named_errors():
-            self._writer.executescript("PRAGMA incremental_vacuum(32)")
-        self._empty_log()
-        return self._writer.execute("PRAGMA freelist_count").fetchall() != before
+    def _free_pages(self) -> int:
+        count: int = self._writer.execute("PRAGMA freelist_count").fetchall()[0][0]
+        return count
+
+    def _shrink(self, needed: int) -> None:
+        """Give pages that deletions freed back to the disk, in steps that need little room."""
+        for _ in range(0, self._free_pages(), SHRINKING_PAGES):
+            with _named_errors():
+                self._writer.executescript(f"PRAGMA incremental_vacuum({SHRINKING_PAGES})")
+            self._empty_log()
+            if self._reserve.free_bytes() >= needed:
+                return
 
     def close(self) -> None:
         while self._idle:

@@ -2,6 +2,8 @@
 
 import os
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 MAX_RESERVE_BYTES = 8 * 2**20
@@ -13,21 +15,31 @@ class Reserve:
     def __init__(self, folder: Path) -> None:
         self._path = folder / "reserve"
         self.size = min(MAX_RESERVE_BYTES, shutil.disk_usage(folder).total // 16)
-        self._is_held = self._path.exists() and self._path.stat().st_size >= self.size
+        self._held = self._path.stat().st_size if self._path.exists() else 0
 
     def free_bytes(self) -> int:
-        """On the disk, once the reserve is held."""
-        return shutil.disk_usage(self._path.parent).free - (0 if self._is_held else self.size)
+        """On the disk, once the whole reserve is held."""
+        return shutil.disk_usage(self._path.parent).free - max(self.size - self._held, 0)
 
     def hold(self) -> None:
-        if self._is_held:
+        """As much of it as there is room for."""
+        if self._held >= self.size:
             return
+        size = min(self.size, self._held + shutil.disk_usage(self._path.parent).free)
         try:
-            self._path.write_bytes(os.urandom(self.size))  # which no file system can compress
-            self._is_held = True
+            self._held = self._path.write_bytes(os.urandom(size))  # so that it cannot be compressed
         except OSError:
-            self.release()  # under a quota, the store's own free pages may still take the write
+            self._release()  # under a quota, the store's own free pages may still take a write
 
-    def release(self) -> None:
+    @contextmanager
+    def lent(self) -> Iterator[None]:
+        """What is left is taken back afterwards, before whatever filled the disk takes it."""
+        self._release()
+        try:
+            yield
+        finally:
+            self.hold()
+
+    def _release(self) -> None:
         self._path.unlink(missing_ok=True)
-        self._is_held = False
+        self._held = 0

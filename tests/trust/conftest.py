@@ -1,0 +1,29 @@
+import dataclasses
+import threading
+
+import pytest
+
+from texsim_features.codes import basic
+
+
+class Gate:
+    """Holds up each extraction of `lbp-basic:level=0` while it is shut, and counts them."""
+
+    def __init__(self):
+        self.open = threading.Event()
+        self.open.set()
+        self.entered = []
+
+
+@pytest.fixture
+def gate(monkeypatch):
+    gate, real = Gate(), basic.LBP_BASIC
+
+    def describe(level):
+        gate.entered.append(level.index)
+        gate.open.wait(120)
+        return real.describe(level)
+
+    monkeypatch.setattr(basic, "LBP_BASIC", dataclasses.replace(real, describe=describe))
+    yield gate
+    gate.open.set()
