@@ -1,15 +1,15 @@
 """Fit a whole ranker from nothing, as the shipped ones are."""
 
 from collections.abc import Mapping, Sequence
-from itertools import islice
+from itertools import compress, islice
 
 import numpy as np
 
 from texsim_evaluation.judgements import Integers, Judgements
 from texsim_evaluation.learning.held_out import FOLDS, deal_folds, record
 from texsim_evaluation.learning.regression import fit_stage
-from texsim_evaluation.learning.subspaces import principal_axes, steadied
-from texsim_evaluation.learning.targets import stated_dissimilarity
+from texsim_evaluation.learning.subspaces import principal_axes, steadying
+from texsim_evaluation.learning.targets import target_points
 from texsim_evaluation.learning.views import COPIES, Pixels, views_of
 from texsim_features import Feature, Model, Picture
 from texsim_features.perceptual import ranker
@@ -40,21 +40,22 @@ def stacked(samples: Sequence[Sequence[Sample]]) -> tuple[Floats, Integers]:
 
 
 def build_ranker(views: Floats, groups: Integers, judgements: Judgements) -> Model:
-    """From a complete similarity matrix, with one row for each texture in `views`."""
+    """`views` and `groups` are as `stacked` returns them, in the order of the judgements."""
     model = _standardisation(views[0], groups)
     z = ranker.standardised(model, views)
-    stage = _judged_stage(z, groups, stated_dissimilarity(judgements))
+    stage = _judged_stage(z, groups, judgements)
     return ranker.with_stage({**model, **_appearance(z[:COPIES], groups)}, "shipped", stage)
 
 
 def with_record(model: Model, views: Floats, judgements: Judgements) -> Model:
     """The model that `build_ranker` made from these, remembering them for `held_out_distances`."""
-    z, dissimilarity = ranker.standardised(model, views), stated_dissimilarity(judgements)
+    z = ranker.standardised(model, views)
     folds = deal_folds(views[0])
     without = []
     for fold in range(FOLDS):
         rows = folds != fold
-        stage = _judged_stage(z[:, rows], model["groups"], dissimilarity[np.ix_(rows, rows)])
+        others = judgements.subset(compress(judgements.ids, rows))
+        stage = _judged_stage(z[:, rows], model["groups"], others)
         without.append(ranker.placed(stage, z[0]))
     stage = ranker.stages(model)["shipped"]
     seen = np.stack([ranker.appearance(model, view) for view in z[:COPIES]])
@@ -74,19 +75,15 @@ def _equal_relevance(groups: Integers) -> Floats:
     return (1 / np.bincount(groups)).astype(np.float32)
 
 
-def _judged_stage(z: Floats, groups: Integers, dissimilarity: Floats) -> Model:
-    return fit_stage(z, groups, dissimilarity, _equal_relevance(groups))
+def _judged_stage(z: Floats, groups: Integers, judgements: Judgements) -> Model:
+    return fit_stage(z, groups, target_points(judgements, z[0]), _equal_relevance(groups))
 
 
 def _appearance(copies: Floats, groups: Integers) -> Model:
     """The axes along which textures differ most, for how little their copies do."""
     weights = np.sqrt(_equal_relevance(groups))[groups]
-    weighted = copies * weights
-    steady = steadied(np.concatenate(weighted), weighted, _STEADINESS)
-    axes = (
-        weights[:, None]
-        * steadied(principal_axes(steady, _APPEARANCE_AXES).T, weighted, _STEADINESS).T
-    )
+    steady = weights[:, None] * steadying(copies * weights, _STEADINESS)
+    axes = steady @ principal_axes(np.concatenate(copies) @ steady, _APPEARANCE_AXES)
     # Evening out the axes makes unrelated textures about equally far apart, so that this part
     # tells a copy from the rest and disturbs the judged order little.
     axes /= np.sqrt((np.concatenate(copies) @ axes).std(axis=0))

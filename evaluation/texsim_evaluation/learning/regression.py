@@ -5,8 +5,7 @@ from scipy import linalg
 
 from texsim_evaluation.judgements import Integers
 from texsim_evaluation.learning.relevance import fit_relevance
-from texsim_evaluation.learning.subspaces import principal_axes, steadied
-from texsim_evaluation.learning.targets import target_points
+from texsim_evaluation.learning.subspaces import principal_axes, steadying
 from texsim_evaluation.learning.views import COPIES
 from texsim_features.definition import Model
 from texsim_features.perceptual.ranker import likeness, squared_distances
@@ -17,10 +16,9 @@ _STEADINESS = 0.5
 _VIEW_NOISE = 0.3  # people judged the original, so an altered view is weaker evidence
 
 
-def fit_stage(views: Floats, groups: Integers, dissimilarity: Floats, prior: Floats) -> Model:
+def fit_stage(views: Floats, groups: Integers, targets: Floats, prior: Floats) -> Model:
     """`views` is views x textures x standardised statistics; the first view is the original."""
     count, textures, _ = views.shape
-    targets = target_points(dissimilarity)
     relevance, noise = fit_relevance(views[0], groups, targets, prior)
     projection = _projection(views, np.sqrt(relevance)[groups])
 
@@ -42,9 +40,7 @@ def fit_stage(views: Floats, groups: Integers, dissimilarity: Floats, prior: Flo
 def _projection(views: Floats, weights: Floats) -> Floats:
     """Weigh the statistics, keep their main axes, and discount what copies disagree on."""
     axes = weights[:, None] * principal_axes(np.concatenate(views) * weights, _AXES)
-    if len(views) == 1:
-        return axes
-    steady = steadied(axes, views[:COPIES] @ axes, _STEADINESS)
+    steady = axes @ steadying(views[:COPIES] @ axes, _STEADINESS)
     projection: Floats = steady * np.sqrt(_spread(views[0] @ axes) / _spread(views[0] @ steady))
     return projection
 

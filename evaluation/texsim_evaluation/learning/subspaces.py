@@ -24,16 +24,17 @@ def principal_axes(rows: Floats, count: int) -> Floats:
     return axes
 
 
-def steadied(rows: Floats, copies: Floats, strength: float) -> Floats:
-    """`rows`, shrunk along the directions in which copies differ from their originals.
+def steadying(copies: Floats, strength: float) -> Floats:
+    """A matrix that shrinks the directions in which copies differ from their originals.
 
-    `copies` is views x textures x columns, the originals first. This applies the symmetric matrix
+    `copies` is views x textures x columns, the originals first. The matrix is
     (I + strength C / mean eigenvalue of C)^(-1/2), where C is the covariance of the differences.
     """
+    if len(copies) == 1:
+        return np.eye(copies.shape[-1], dtype=np.float32)
     differences = (copies[1:] - copies[0]).reshape(-1, copies.shape[-1])
-    if not differences.any():
-        return rows
-    _, singular, axes = linalg.svd(differences, full_matrices=False)
-    relative = singular**2 * differences.shape[1] / np.sum(singular**2)
-    shrunk: Floats = rows + (rows @ axes.T * (1 / np.sqrt(1 + strength * relative) - 1)) @ axes
-    return shrunk
+    values, axes = leading_eigenvectors(differences @ differences.T, len(differences))
+    axes = differences.T @ (axes / np.sqrt(values))
+    shrinkage = 1 / np.sqrt(1 + strength * values * len(axes) / values.sum())
+    matrix: Floats = np.eye(len(axes), dtype=np.float32) + axes * (shrinkage - 1) @ axes.T
+    return matrix

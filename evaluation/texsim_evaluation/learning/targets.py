@@ -11,7 +11,9 @@ from texsim_features.perceptual.ranker import likeness, squared_distances
 from texsim_features.vectors import Floats
 
 DIMENSIONS = 40
-_WIDTH = 0.85  # of the affinity, as a share of the mean dissimilarity
+# The width of the affinity, as a share of the mean dissimilarity. Trials mostly compare pairs that
+# are far apart, which a narrow one would make all alike.
+_WIDTH, _WIDTH_FOR_TRIALS = 0.85, 1.8
 
 _MAX_TRIALS = 30_000
 _TRIALS_A_PAIR = 3
@@ -20,13 +22,28 @@ _SLACK = 0.1  # the variance of a move that no neighbour shares
 _STEPS = 40
 
 
-def target_points(dissimilarity: Floats) -> Floats:
+def target_points(judgements: Judgements, vectors: Floats) -> Floats:
+    """Where judgements leave gaps, the textures start from `vectors`."""
+    one_way = (1 - judgements.similarity).astype(np.float32)
+    stated = (np.fmin(one_way, one_way.T) + np.fmax(one_way, one_way.T)) / 2
+    if len(judgements.trials):
+        return _affinity_components(
+            _ordinal_distances(judgements.trials, vectors), _WIDTH_FOR_TRIALS
+        )
+    if np.isnan(stated).any():
+        pairs = int(np.isfinite(stated).sum() - len(stated)) // 2
+        trials = derive_trials(judgements.similarity, min(_TRIALS_A_PAIR * pairs, _MAX_TRIALS))
+        return _affinity_components(_ordinal_distances(trials, vectors), _WIDTH)
+    return _affinity_components(stated, _WIDTH)
+
+
+def _affinity_components(dissimilarity: Floats, relative_width: float) -> Floats:
     """The principal components of a Gaussian affinity, with a mean squared length of 1.
 
     Unlike classical scaling, this spends its dimensions on near neighbours, which a search returns.
     """
     others = dissimilarity[~np.eye(len(dissimilarity), dtype=bool)]
-    width = _WIDTH * (others.mean() - others.min())
+    width = relative_width * (others.mean() - others.min())
     if width < 1e-6:
         return np.zeros((len(dissimilarity), 1), np.float32)
     affinity = np.exp(-((np.maximum(dissimilarity - others.min(), 0) / width) ** 2))
@@ -37,22 +54,7 @@ def target_points(dissimilarity: Floats) -> Floats:
     return points
 
 
-def stated_dissimilarity(judgements: Judgements) -> Floats:
-    """Symmetric, and NaN for the pairs that nobody judged."""
-    one_way = (1 - judgements.similarity).astype(np.float32)
-    both_ways: Floats = (np.fmin(one_way, one_way.T) + np.fmax(one_way, one_way.T)) / 2
-    return both_ways
-
-
-def completed_dissimilarity(judgements: Judgements, vectors: Floats) -> Floats:
-    """With gaps, or with trials: the distances on a map that starts from `vectors`."""
-    stated = stated_dissimilarity(judgements)
-    if not (len(judgements.trials) or np.isnan(stated).any()):
-        return stated
-    pairs = int(np.isfinite(stated).sum() - len(stated)) // 2
-    trials = judgements.trials
-    if not len(trials):
-        trials = derive_trials(judgements.similarity, min(_TRIALS_A_PAIR * pairs, _MAX_TRIALS))
+def _ordinal_distances(trials: Integers, vectors: Floats) -> Floats:
     points = _ordinal_map(np.random.default_rng(0).permutation(trials)[:_MAX_TRIALS], vectors)
     return np.sqrt(squared_distances(points, points))
 
@@ -61,7 +63,7 @@ def _ordinal_map(trials: Integers, vectors: Floats) -> Floats:
     """Move the textures until the trials come out right. Those that look alike move together."""
     centred = vectors - vectors.mean(axis=0)
     centred /= np.sqrt(np.sum(centred**2) / len(centred)) + np.float32(1e-6)
-    start = centred @ principal_axes(centred, _MAP_DIMENSIONS)
+    start: Floats = centred @ principal_axes(centred, _MAP_DIMENSIONS)
     if not (len(trials) and start.size):
         return start
     together = likeness(squared_distances(centred, centred)) + _SLACK * np.eye(len(start))
@@ -70,7 +72,8 @@ def _ordinal_map(trials: Integers, vectors: Floats) -> Floats:
     nearer, farther = (identity[trials[:, k]] - identity[trials[:, k + 1]] for k in (0, 2))
 
     def points(moves: NDArray[np.float64]) -> Floats:
-        return start + mixing @ moves.reshape(start.shape).astype(np.float32)
+        moved: Floats = start + mixing @ moves.reshape(start.shape).astype(np.float32)
+        return moved
 
     def loss(moves: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
         placed = points(moves)

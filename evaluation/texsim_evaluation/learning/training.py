@@ -1,7 +1,7 @@
 """Fit a collection's ranker to its own judgements, on top of the shipped model."""
 
 from collections.abc import Sequence
-from itertools import combinations
+from itertools import combinations, compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from texsim_evaluation.errors import JudgementError
 from texsim_evaluation.judgements import Integers, Judgements
 from texsim_evaluation.learning.held_out import FOLDS, deal_folds, honest_squared_distances, record
 from texsim_evaluation.learning.regression import fit_stage
-from texsim_evaluation.learning.targets import completed_dissimilarity
+from texsim_evaluation.learning.targets import target_points
 from texsim_evaluation.measures import query_scores
 from texsim_evaluation.measures.trials import trial_agreement
 from texsim_features import Feature, FeatureError, Model
@@ -117,15 +117,15 @@ class _Lesson:
 
     def _fit_without(self, *folds: int) -> Model:
         rows = ~np.isin(self.folds, folds)
-        dissimilarity = completed_dissimilarity(self._among(rows), self.vectors[rows])
+        targets = target_points(self._among(rows), self.vectors[rows])
         relevance = self.prior["shipped relevance"]
-        return fit_stage(self.z[None, rows], self.prior["groups"], dissimilarity, relevance)
+        return fit_stage(self.z[None, rows], self.prior["groups"], targets, relevance)
 
     def _places(self, *folds: int) -> Floats:
         return ranker.placed(self._fit_without(*folds), self.z)
 
     def _best_weight(self, places_without: dict[int, Floats]) -> Floats:
-        """The least weight that scores well on these folds, each placed by a stage that never saw it."""
+        """The least weight that scores well. Each fold is placed by a stage that never saw it."""
         rows = np.isin(self.folds, list(places_without))
         learned = np.empty((rows.sum(), rows.sum()), np.float32)
         for fold, places in places_without.items():
@@ -140,11 +140,11 @@ class _Lesson:
         return float(self.vectors.var(axis=0).sum() + places.var(axis=0).sum())
 
     def _among(self, rows: NDArray[np.bool_]) -> Judgements:
-        return self.judgements.subset(self.judgements.ids[row] for row in np.flatnonzero(rows))
+        return self.judgements.subset(compress(self.judgements.ids, rows))
 
 
 def _scores(distances: Floats, judgements: Judgements) -> NDArray[np.float64]:
-    """Agreement with each trial, or else each query's G@10, which is NaN if people ranked nothing."""
+    """Agreement with each trial, or else each query's G@10: NaN if people ranked nothing."""
     if judgements.form in ("pair-of-pairs", "triplets"):
         return np.nan_to_num(trial_agreement(distances, judgements.trials), nan=0.5)
     return query_scores(distances, judgements.similarity, ["g@10"])["g@10"]

@@ -1,3 +1,3 @@
 """Learned rankers, and colour."""
 
-MODULES = {"perceptual": "classical", "colour": "colour"}
+MODULES = {"perceptual": "classical", "perceptual-deep": "deep", "colour": "colour"}

@@ -7,9 +7,9 @@ from texsim_features.definition import FeatureSet
 from texsim_features.picture import Picture, resized
 from texsim_features.vectors import Floats
 
-SIDE = 64
+SIDE = 128
 QUANTILES = 8
-# The axes of a regular icosahedron's faces spread evenly over the sphere, so no hue is favoured.
+# The ten axes through an icosahedron's faces: evenly spread, so that no hue is favoured.
 _GOLDEN = (1 + 5**0.5) / 2
 _DIRECTIONS = np.array(
     [(1, a, b) for a in (1, -1) for b in (1, -1)]
@@ -27,7 +27,8 @@ def colour_distribution(picture: Picture) -> Floats:
     lab = _cielab(picture).reshape(-1, 3)
     ordered = np.sort(_DIRECTIONS @ lab.T, axis=1)
     means = [part.mean(axis=1) for part in np.array_split(ordered, QUANTILES, axis=1)]
-    return np.concatenate(means) / np.float32(np.sqrt(len(_DIRECTIONS) * QUANTILES))
+    vector: Floats = np.concatenate(means) / np.float32(np.sqrt(len(_DIRECTIONS) * QUANTILES))
+    return vector
 
 
 def _cielab(picture: Picture) -> Floats:

@@ -49,7 +49,8 @@ def placed(stage: Model, z: Floats) -> Floats:
 
 def likeness(squared: Floats) -> Floats:
     """The rational quadratic kernel. Its long tail still tells far-off images apart."""
-    return 1 / (1 + squared)
+    kernel: Floats = np.reciprocal(squared + 1)
+    return kernel
 
 
 def unit(vectors: Floats) -> Floats:

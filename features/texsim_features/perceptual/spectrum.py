@@ -23,9 +23,9 @@ def spectral_statistics(z: Floats) -> Named:
     yield from _rings(amplitude + FLOOR)
     yield from _directions(power + FLOOR**2)
     # Natural spectra fall with frequency; unless that is undone, only blotches correlate.
-    tilt = np.minimum(frequencies(len(z))[0], len(z) // 4)
+    tilt = np.minimum(frequencies(len(z))[0] / len(z), 0.25)
     for name, spectrum in (("repetition", power), ("whitened repetition", amplitude)):
-        by_direction = repetition(spectrum * tilt / len(z))
+        by_direction = repetition(np.multiply(spectrum, tilt))
         yield name, by_direction
         yield f"{name}, any direction", np.sort(by_direction)
 

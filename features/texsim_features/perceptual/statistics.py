@@ -30,7 +30,7 @@ def classical_statistics(picture: Picture) -> Groups:
 def over_tiles(picture: Picture, side: int, measure: Callable[[Floats], Named]) -> Groups:
     """The mean of `measure` over the picture's tiles. What it yields under one name is joined."""
     tiles = [_grouped(measure(tile)) for tile in square_tiles(picture, side)]
-    return {name: sum(tile[name] for tile in tiles) / np.float32(len(tiles)) for name in tiles[0]}
+    return {name: np.mean([tile[name] for tile in tiles], axis=0) for name in tiles[0]}
 
 
 def _grouped(parts: Named) -> Groups:
