@@ -1,9 +1,7 @@
 """The judged textures of a collection, and the distances between them that its searches use."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,13 +9,13 @@ from texsim_client.errors import FailedPrecondition
 from texsim_evaluation import JudgementError, Judgements, Scorer
 from texsim_evaluation.errors import some_of
 from texsim_evaluation.judgements import Floats
-from texsim_features import SparseVector, Vector
+from texsim_features import Picture, SparseVector, Vector
 from texsim_features.picture import LEVELS
-from texsim_indexes import Index
 from texsim_server.cancellation import checkpoint
 from texsim_server.collections.collection import Collection
 from texsim_server.collections.space import Space
 from texsim_server.quality.truths import judgements_of
+from texsim_server.reproduction.distances import distance_matrix
 
 
 class TexturesChanged(FailedPrecondition):
@@ -81,16 +79,14 @@ class Judged:
         if feature is None or not feature.definition.per_level or "level" in feature.chosen:
             return
         vectors = self._vectors(space)
-        length = len(vectors[0]) // LEVELS
+        # Levels can differ in length, but lengths depend only on the working size.
+        flat = Picture(np.zeros((1, 1), np.uint8), self.collection.site.size)
+        start = 0
         for level in range(LEVELS):
             checkpoint()
-            parts = [_part(vector, level * length, length) for vector in vectors]
-            with TemporaryDirectory() as folder:
-                index = Index(Path(folder), space.metric)
-                index.add(self.keys, parts)
-                distances = index.distances(self.keys)
-                index.close()
-            yield distances
+            length = len(replace(feature, chosen={**feature.chosen, "level": level}).extract(flat))
+            yield distance_matrix([_part(each, start, length) for each in vectors], space.metric)
+            start += length
 
     def _vectors(self, space: Space) -> list[Vector]:
         vectors = space.vectors(self.keys)

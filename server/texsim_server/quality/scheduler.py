@@ -93,11 +93,22 @@ class Scheduler:
         lease = f"monitor:{collection.scope}:{name}"
         if not collection.store.lease(lease, replica, LEASE_SECONDS):
             return
+        start = renewed = time.monotonic()
+
+        def is_wanted() -> bool:
+            nonlocal renewed
+            if time.monotonic() - renewed > LEASE_SECONDS / 4:
+                if not collection.store.lease(lease, replica, LEASE_SECONDS):
+                    return False
+                renewed = time.monotonic()
+            return not self._stopping.is_set()
+
+        outer = wanted.set(is_wanted)
         try:
-            start = time.monotonic()
             if monitors_of(collection).get(name) == stored:  # or another replica has just run it
                 run_monitor(collection, name)
             end = time.monotonic()
             self._paces[collection.scope, name] = Pace(rest_until=end + REST * (end - start))
         finally:
+            wanted.reset(outer)
             collection.store.lease(lease, replica, 0)

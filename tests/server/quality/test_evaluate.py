@@ -52,7 +52,7 @@ def test_outside_rankings_score_as_the_feature_that_made_them(filled):
     assert any("shortest of 10" in note for note in evaluation.notes)
 
 
-@pytest.mark.parametrize("feature", ["lbp-basic", "sdocs"])
+@pytest.mark.parametrize("feature", ["gabor-jf-fd", "sdocs"])
 def test_a_level_scores_as_that_level_extracted_alone(client, feature):
     client.create_collection([feature, f"{feature}:level=1"], size=128)
     client.ingest(Item(id, pattern(seed, 128)) for seed, id in enumerate(IDS[:12]))
