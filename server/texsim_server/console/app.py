@@ -16,7 +16,7 @@ from starlette.types import ASGIApp
 
 from texsim_client.errors import Failure, NotFound, TexsimError
 from texsim_server.api.gateway import Gateway
-from texsim_server.console.calls import Slots, api_router
+from texsim_server.console.calls import api_router
 from texsim_server.console.errors import error_response
 from texsim_server.console.guard import Guard
 from texsim_server.console.routes import collections, judging, quality, search, textures
@@ -43,7 +43,6 @@ def create_app(gateway: Gateway) -> ASGIApp:
         exception_handlers={404: _no_such_route},
     )
     app.state.gateway = gateway
-    app.state.slots = Slots(service.settings.max_calls)
 
     description = api_router()
 

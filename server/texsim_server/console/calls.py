@@ -1,8 +1,7 @@
 """HTTP requests -> calls through the gateway, with the keys, limits and metrics of gRPC."""
 
 import asyncio
-from collections.abc import Callable, Coroutine, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Coroutine
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Request, Response
@@ -12,8 +11,9 @@ from pydantic_core import from_json
 from starlette.requests import ClientDisconnect
 from starlette.types import Message
 
-from texsim_client.errors import Cancelled, InvalidArgument, ResourceExhausted, TexsimError
+from texsim_client.errors import Cancelled, InvalidArgument, TexsimError
 from texsim_client.wire import MAX_IMAGE_BYTES, METHODS
+from texsim_server.admission import reserve
 from texsim_server.api.gateway import Gateway
 from texsim_server.console.errors import as_invalid_argument, error_response
 
@@ -45,27 +45,10 @@ File = Annotated[bytes, Depends(_content)]
 
 
 def api_router(prefix: str = "") -> APIRouter:
-    return APIRouter(prefix=prefix, route_class=Call)
+    return APIRouter(prefix=prefix, route_class=CallRoute)
 
 
-class Slots:
-    """Bounds the calls under way. Only the event loop's thread uses it."""
-
-    def __init__(self, count: int) -> None:
-        self._free = count
-
-    @contextmanager
-    def taken(self) -> Iterator[None]:
-        if not self._free:
-            raise ResourceExhausted("the server is overloaded: try again shortly")
-        self._free -= 1
-        try:
-            yield
-        finally:
-            self._free += 1
-
-
-class Call(APIRoute):
+class CallRoute(APIRoute):
     """A route whose `name` is that of its gRPC call, or a new one if gRPC has no such call."""
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
@@ -76,10 +59,7 @@ class Call(APIRoute):
             leaving: asyncio.Future[Message] = asyncio.Future()
             try:
                 gateway.authorize(self._rights(request), request.headers.get("authorization", ""))
-                with (
-                    gateway.serving(self.name, lambda: not leaving.done()),
-                    request.app.state.slots.taken(),
-                ):
+                with gateway.serving(self.name, lambda: not leaving.done()):
                     received = await self._received(request)
                     leaving = asyncio.ensure_future(request.receive())  # all that can follow a body
                     try:
@@ -103,19 +83,21 @@ class Call(APIRoute):
         """The request with its body read, unless that is too long."""
         takes_file = self.openapi_extra == TAKES_FILE
         limit = MAX_IMAGE_BYTES if takes_file else MAX_JSON_BYTES
-        too_long = InvalidArgument(f"the request is over the limit of {limit >> 20} MiB")
-        if int(request.headers.get("content-length", 0)) > limit:
-            raise too_long
         count = 0
+
+        def make_room(size: int) -> None:
+            if size > limit:
+                raise InvalidArgument(f"the request is over the limit of {limit >> 20} MiB")
+            reserve(size)
 
         async def receive() -> Message:
             nonlocal count
             message = await request.receive()
             count += len(message.get("body", b""))
-            if count > limit:
-                raise too_long
+            make_room(count)
             return message
 
+        make_room(int(request.headers.get("content-length", 0)))
         received = Request(request.scope, receive)
         try:
             body = await received.body()

@@ -15,7 +15,7 @@ from texsim_server.collections.space import Space
 from texsim_server.stores.protocol import Row
 
 MAX_TILES = 384
-ASPECT = 1.5
+ASPECT = 2
 ROUNDS = 24
 LAST_RADIUS = 0.8  # in cells
 

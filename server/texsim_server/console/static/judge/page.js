@@ -4,7 +4,7 @@ import { call, within } from "../api.js";
 import { field, form, heading, NAME, table } from "../controls.js";
 import { h } from "../dom.js";
 import { go, link } from "../links.js";
-import { when } from "../wording.js";
+
 import { experimentPage, KINDS } from "./experiment.js";
 import { sittingPage } from "./sitting.js";
 
@@ -14,12 +14,13 @@ export async function judgePage(view) {
     return params.has("participant") ? sittingPage(view) : experimentPage(view);
 
   const experiments = await call("GET", within(collection, "experiments"), { signal });
-  const rows = experiments.map(({ name, kind, ids, participants, created }) => [
+  const rows = experiments.map(({ name, kind, participants }) => [
     h("a", { href: link("judge", collection, { experiment: name }) }, name),
     KINDS[kind].title,
-    ids.length,
-    `${participants.filter(({ finished }) => finished).length} of ${participants.length}`,
-    when(created),
+
+    participants.length
+      ? `${participants.filter(({ finished }) => finished).length} of ${participants.length}`
+      : "nobody yet",
   ]);
   const taken = experiments.map(({ name }) => name);
   return h(
@@ -35,8 +36,7 @@ export async function judgePage(view) {
         "Ask people what looks alike. Their answers become a ground truth, to evaluate features against and to train on.",
       ),
     ),
-    rows.length > 0 &&
-      h("section.card", {}, table(["Experiment", "Kind", "Textures", "Finished", "Created"], rows)),
+    rows.length > 0 && h("section.card", {}, table(["Experiment", "Kind", "Finished"], rows)),
     h(
       "div.columns",
       {},

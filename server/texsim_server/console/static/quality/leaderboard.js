@@ -27,7 +27,7 @@ export function leaderboard({ results, measure, texture_count, created, notes })
     h(
       "p.hint",
       {},
-      `${count(texture_count, "texture")}, ${when(created)}. Higher is better. The dark band is the 95% interval, and the dashed line is chance.`,
+      `${count(texture_count, "texture")}, ${when(created)}. Higher is better. The solid band is the 95% interval, and the dashed line is chance.`,
     ),
     notes.map((note) => h("p.hint", {}, note)),
   );

@@ -8,8 +8,6 @@ import { measureName, when } from "../wording.js";
 import { chart } from "./chart.js";
 
 const LISTED_ALERTS = 5;
-const FITTED =
-  "A monitor reads the model that serves searches. If that was fitted to these textures, its scores show change, and are no measure of quality.";
 
 export async function monitorPanels(collection, monitors, truth) {
   const panels = await Promise.all(monitors.map((monitor) => monitorPanel(collection, monitor)));
@@ -17,14 +15,19 @@ export async function monitorPanels(collection, monitors, truth) {
   return [panels, !isWatched && offer(collection, truth)];
 }
 
-async function monitorPanel(collection, { name, firing, watch }) {
+async function monitorPanel(collection, { name, firing, baseline }) {
   const path = within(collection, "monitors", name, "checks");
   const checks = await listAll(path);
   const measures = [...new Set(checks.flatMap(({ readings }) => Object.keys(readings)))];
-  const series = measures.map((measure) => ({
-    label: measureName(measure),
-    values: checks.map(({ readings }) => readings[measure]),
-  }));
+  // A model fitted to the judged textures scores too well on them, so only the change is shown.
+  const series = measures
+    .filter((measure) => !(baseline[measure] <= 0))
+    .map((measure) => ({
+      label: measure in baseline ? `${measureName(measure)} ÷ baseline` : measure,
+      values: checks.map(({ readings }) =>
+        measure in readings ? readings[measure] / (baseline[measure] ?? 1) : null,
+      ),
+    }));
   const marks = checks.flatMap(({ alert }, place) => (alert ? [{ place, kind: alert }] : []));
   const alerts = checks
     .filter(({ alert }) => alert)
@@ -48,7 +51,6 @@ async function monitorPanel(collection, { name, firing, watch }) {
     alerts.map(({ alert, time, problems }) =>
       h("p.alert", {}, badge(alert), ` ${when(time)} `, problems.join("; ")),
     ),
-    watch.truth && h("p.hint", {}, FITTED),
   );
 }
 

@@ -10,7 +10,7 @@ export function queryPanel(search, picker, signal) {
   const picture = h("div.picture", {});
   const metadata = h("div.row", {});
   const hint = h("p.hint", {}, "Drag on the image to search with part of it.");
-  const whole = button("Use the whole image", () => search.change({ region: null }), "quiet");
+  const whole = button("Use the whole image", () => search.change({ region: null }), "chip");
   const update = () => {
     whole.hidden = !search.region;
     hint.hidden = !whole.hidden;

@@ -4,7 +4,7 @@ import { call } from "../api.js";
 import { field, form, NAME, show } from "../controls.js";
 import { h } from "../dom.js";
 import { acceptFiles, dropzone, filePicker } from "../dropzone.js";
-import { go, link } from "../links.js";
+import { amendLink, go, link } from "../links.js";
 import { uploadBatch } from "./batch.js";
 import { chosenFiles, droppedFiles, withIds } from "./files.js";
 
@@ -25,6 +25,8 @@ export async function uploadPage({ collection, signal }) {
       const uploads = withIds(files, suffixes);
       if (!uploads.length) throw new Error("There are no images in that folder.");
       collection ??= await create(FIRST_COLLECTION);
+      // An empty collection shows this page under any link, and its report must stay on show.
+      amendLink(link("upload", target));
       // Drawing the page again brings the header's count up to date.
       const onFinish = () => signal.aborted || go();
       reports

@@ -1,0 +1,91 @@
+import re
+
+from playwright.sync_api import expect
+
+from tests.console.sites import link, stock
+
+
+def start(page, server, client, kind, trials=None):
+    page.goto(link(server, "judge", client))
+    design = page.get_by_role("region", name=kind)
+    design.get_by_label("Name").fill("e")
+    if trials:
+        design.get_by_label("Trials").fill(str(trials))
+    design.get_by_role("button", name="Create").click()
+    page.get_by_label("Your name").fill("<i>Ann</i>")
+    page.keyboard.press("Enter")
+
+
+def save_truth(page):
+    page.get_by_role("link", name="See the experiment").click()
+    expect(page.get_by_role("row").last).to_contain_text("<i>Ann</i>finished")
+    page.get_by_role("button", name="Save as ground truth").click()
+
+
+def sitting(api):
+    return api.get("experiments/e/sitting", params={"participant": "<i>Ann</i>"}).json()
+
+
+def test_group_then_train(page, server, client, api):
+    stock(client, 16, ["perceptual"])
+    start(page, server, client, "Free grouping")
+
+    def tile(place):
+        return page.get_by_label(f"Texture {place + 1}", exact=True)
+
+    def select(*places):
+        for place in places:
+            tile(place).press("Space")
+
+    select(0, 1, 2, 3)
+    page.keyboard.press("g")
+    select(4, 5, 6)
+    page.get_by_role("button", name="Group them").click()
+    tile(7).drag_to(page.get_by_role("region", name="Group 2"))
+    select(8)
+    page.keyboard.press("1")
+    expect(page.get_by_text("Saved for")).to_be_visible()
+    expect(page.locator("[aria-busy]")).to_have_count(0)
+
+    page.reload()
+    expect(page.get_by_role("heading", name="7 to sort")).to_be_visible()
+    assert not re.search(r"t\d\d", page.locator("main").inner_html())
+    ids = sitting(api)["ids"]
+    assert sitting(api)["arrangement"]["groups"] == [[*ids[:4], ids[8]], ids[4:8]]
+    page.once("dialog", lambda question: question.accept())
+    page.get_by_role("button", name="Finish").click()
+
+    save_truth(page)
+    page.get_by_role("button", name="Train").click()
+    report = page.locator(".training")
+    expect(report).to_contain_text("Trained perceptual on 16 textures")
+    training = server.http.get("/api/operations").json()["operations"][-1]["training"]
+    figures = [float(text) for text in report.locator(".figures strong").all_inner_texts()]
+    assert abs(figures[0] - training["before"]) + abs(figures[1] - training["after"]) < 0.0011
+    expect(report).to_contain_text("cross-validated")
+
+
+def test_pairs_by_keyboard_resume_and_become_a_truth(page, server, client, api):
+    stock(client, 8)
+    start(page, server, client, "Pair of pairs", trials=4)
+
+    def on_trial(number, key):
+        expect(page.get_by_role("status")).to_contain_text(f"trial {number} of 4")
+        page.keyboard.press(key)
+
+    on_trial(1, "ArrowLeft")
+    on_trial(2, "Backspace")
+    on_trial(1, "ArrowRight")
+    on_trial(2, "ArrowLeft")
+    expect(page.get_by_role("status")).to_contain_text("trial 3")
+    page.reload()
+    page.route("**/answer?*", lambda route: route.abort(), times=1)
+    on_trial(3, "ArrowRight")
+    expect(page.get_by_role("alert")).to_contain_text("not saved")
+    on_trial(3, "ArrowLeft")
+    on_trial(4, "ArrowRight")
+
+    save_truth(page)
+    assert [trial["chosen"] for trial in sitting(api)["trials"]] == [1, 0, 0, 1]
+    page.get_by_role("button", name="Evaluate").click()
+    expect(page.locator(".leaderboard th").nth(1)).to_have_text("pair-of-pairs")
