@@ -15,7 +15,7 @@ from texsim_evaluation.learning.targets import target_points
 from texsim_evaluation.measures import query_scores
 from texsim_evaluation.measures.trials import trial_agreement
 from texsim_features import Feature, FeatureError, Model
-from texsim_features.perceptual import ranker
+from texsim_features.perceptual import backbone, ranker
 from texsim_features.vectors import Floats
 
 MIN_TEXTURES, MAX_TEXTURES = 8, 1500
@@ -46,6 +46,8 @@ def train_ranker(feature: Feature, samples: Sequence[Any], judgements: Judgement
     current = feature.model
     if current is None or not ranker.stages(current):
         raise FeatureError(f"{feature.name} cannot learn from judgements; `perceptual` can")
+    if "backbone" in current:
+        backbone.check(current)
     kept = _most_judged(judgements)
     statistics = np.stack([ranker.joined(samples[index]) for index in kept])
     lesson = _Lesson(

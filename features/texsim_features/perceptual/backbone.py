@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from texsim_features.definition import FeatureError
+from texsim_features.definition import FeatureError, Model
 from texsim_features.vectors import Floats
 
 VARIABLE = "TEXSIM_BACKBONE"
@@ -28,6 +28,17 @@ def require_extra() -> None:
     if not (find_spec("torch") and find_spec("transformers")):
         raise FeatureError(
             "perceptual-deep needs PyTorch and transformers: pip install 'texsim[deep]'"
+        )
+
+
+def check(model: Model) -> None:
+    """Refuse to run a ranker over other weights than it was fitted to."""
+    name = backbone_name()
+    found, fitted = fingerprint(name), model["backbone"]
+    if found.shape != fitted.shape or not np.allclose(found, fitted, rtol=0.005, atol=0.005):
+        raise FeatureError(
+            f"the ranker of perceptual-deep was fitted over another backbone than {name!r}: "
+            f"correct {VARIABLE}, or rebuild the model (see docs/ranking.md)"
         )
 
 

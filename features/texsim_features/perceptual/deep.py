@@ -2,9 +2,7 @@
 
 from functools import partial
 
-import numpy as np
-
-from texsim_features.definition import FeatureError, FeatureSet, Learning, Model
+from texsim_features.definition import FeatureSet, Learning, Model
 from texsim_features.perceptual import backbone
 from texsim_features.perceptual.ranker import embed, joined, shipped_model
 from texsim_features.perceptual.spectrum import Named
@@ -27,18 +25,8 @@ def _blocks(name: str, z: Floats) -> Named:
         yield f"backbone at {len(z)} pixels, stage {number}", block
 
 
-def _check_backbone(model: Model) -> None:
-    name = backbone.backbone_name()
-    found, fitted = backbone.fingerprint(name), model["backbone"]
-    if found.shape != fitted.shape or not np.allclose(found, fitted, rtol=0.005, atol=0.005):
-        raise FeatureError(
-            f"the ranker of perceptual-deep was fitted over another backbone than {name!r}: "
-            f"correct {backbone.VARIABLE}, or rebuild the model (see docs/ranking.md)"
-        )
-
-
 def _describe(picture: Picture, model: Model) -> Floats:
-    _check_backbone(model)
+    backbone.check(model)
     return embed(model, joined(deep_statistics(picture)))
 
 

@@ -2,11 +2,13 @@
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from PIL import Image
 from scipy import ndimage, optimize
 from scipy.spatial.distance import cdist
 
-from texsim_evaluation import Judgements, g_and_m
+from texsim_evaluation import JudgementError, Judgements, g_and_m
 from texsim_evaluation.learning import held_out_distances, relevance, train_ranker, training
 from texsim_evaluation.learning.__main__ import rebuild
 from texsim_evaluation.learning.views import as_jpeg
@@ -154,6 +156,26 @@ def test_past_the_limit_it_learns_from_some_of_the_textures(samples, monkeypatch
 def test_too_little_to_go_on_is_refused(samples, judgements, message):
     with pytest.raises(ValueError, match=message):
         train(samples, judgements)
+
+
+@settings(max_examples=15)
+@given(st.integers(0, 10**6), st.integers(6, 30), st.booleans())
+def test_a_handful_of_arbitrary_answers_gives_a_usable_model_or_a_reason(
+    samples, seed, count, rated
+):
+    random = np.random.default_rng(seed)
+    shown = [tuple(map(str, random.choice(IDS[:12], 4, replace=False))) for _ in range(count)]
+    ratings = [(a, b, random.integers(3)) for a, b, *_ in shown]
+    try:
+        trained = train(
+            samples,
+            Judgements.from_pairs(ratings) if rated else Judgements.from_pair_of_pairs(shown),
+        )
+    except JudgementError:
+        assert rated or count < training.MIN_TRIALS
+    else:
+        assert 0 <= trained.after <= 1
+        assert np.isfinite(vectors_of(trained.model, samples)).all()
 
 
 def test_copies_of_one_image_are_refused(samples):
