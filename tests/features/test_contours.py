@@ -5,11 +5,12 @@ import skimage.feature
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage
+from scipy.spatial.distance import pdist
 
 from tests.features import naive_contours as naive
 from texsim_features import Level, Picture, SparseVector, extract
 from texsim_features.contours import contour_map
-from texsim_features.contours.segments import contour_segments, shape_histogram
+from texsim_features.contours.segments import MOST_PAIRED, contour_segments, shape_histogram
 from texsim_features.contours.tracing import Contours, contours, thinned, traced
 
 SQUARE = np.ones((3, 3), int)
@@ -85,6 +86,18 @@ def test_skipping_far_pairs_loses_none_when_a_contour_comes_back(length):
     assert 0.3 < expected[:, -1].sum() < 0.9
     actual = shape_histogram(*contour_segments(whole, length, 36), length, 36)
     np.testing.assert_allclose(actual, expected, atol=1e-12)
+
+
+def test_a_very_long_contour_is_sampled_out_of_step_with_its_pattern():
+    count = 2 * MOST_PAIRED
+    turn = np.arange(count) / 100  # a segment every 5 pixels, several times round a circle
+    middles = np.rint(500 * np.array([np.sin(turn), np.cos(turn)]))
+    rows = np.column_stack([*middles, np.arange(count) % 2 * 9]).astype(np.int32)
+    bins = np.minimum(pdist(rows[:, :2]) // 5, 31)
+    differences = pdist(rows[:, 2:])
+    expected = np.bincount((32 * differences + bins).astype(int), minlength=19 * 32) / len(bins)
+    actual = shape_histogram(rows, np.array([0, count], np.int32), 5, 36)
+    assert 0 < np.abs(actual.ravel() - expected).sum() < 0.02
 
 
 def test_pmif_joins_every_segment_length():

@@ -9,7 +9,10 @@ from texsim_features.compiling import kernel, strict_kernel
 from texsim_features.contours.tracing import Contours, Integers
 
 DISTANCES = 32  # distance bins, each one segment wide; the last is open
+MOST_PAIRED = 2048  # segments of one contour
 ROOT_TWO = 2**0.5
+
+_PLACES = np.random.default_rng(0).random(MOST_PAIRED)
 
 
 class Segments(NamedTuple):
@@ -66,7 +69,7 @@ def shape_histogram(
     """Orientation difference x distance over each contour's segment pairs, averaged over contours.
 
     The open bin is all of a contour's pairs less the near ones, so a long contour can skip most
-    of its far pairs.
+    of its far pairs. A very long one is sampled, or a spiral would take quadratic time.
     """
     differences = angles // 2 + 1
     histogram = np.zeros((differences, DISTANCES))
@@ -74,28 +77,29 @@ def shape_histogram(
     horizon = (DISTANCES - 1) * length
     contours = 0
     for contour in range(len(starts) - 1):
-        first, end = starts[contour], starts[contour + 1]
-        pairs = (end - first) * (end - first - 1) // 2
+        members, gap = _sampled(rows[starts[contour] : starts[contour + 1]])
+        end = len(members)
+        pairs = end * (end - 1) // 2
         if pairs == 0:
             continue
         contours += 1
         near[:] = 0
         any_far = False
-        for i in range(first, end):
+        for i in range(end):
             j = i + 1
             while j < end:
-                down, across = rows[j, 0] - rows[i, 0], rows[j, 1] - rows[i, 1]
+                down, across = members[j, 0] - members[i, 0], members[j, 1] - members[i, 1]
                 distance = np.sqrt(down * down + across * across)
                 if distance < horizon:
-                    difference = _difference(rows[i, 2], rows[j, 2], angles)
+                    difference = _difference(members[i, 2], members[j, 2], angles)
                     histogram[difference, int(distance / length)] += 1 / pairs
                     near[difference] += 1
                 else:
                     any_far = True
-                    j += int((distance - horizon) / (length + 3))  # none of these can be near
+                    j += int((distance - horizon) / (gap * (length + 3)))  # none can be near
                 j += 1
         if any_far:
-            every = _difference_counts(rows, first, end, angles)
+            every = _difference_counts(members, angles)
             for difference in range(differences):
                 histogram[difference, -1] += (every[difference] - near[difference]) / pairs
     for difference in range(differences):
@@ -104,16 +108,32 @@ def shape_histogram(
     return histogram
 
 
+@strict_kernel
+def _sampled(rows: Integers) -> tuple[Integers, int]:
+    """At most MOST_PAIRED of a contour's segments, and the most that two in turn lie apart.
+
+    One comes from each equal stretch, at a random place, so no pattern keeps step with them.
+    """
+    if len(rows) <= MOST_PAIRED:
+        return rows, 1
+    chosen = np.empty((MOST_PAIRED, 3), np.int32)
+    for k in range(MOST_PAIRED):
+        first, end = k * len(rows) // MOST_PAIRED, (k + 1) * len(rows) // MOST_PAIRED
+        for column in range(3):
+            chosen[k, column] = rows[first + int(_PLACES[k] * (end - first)), column]
+    return chosen, 2 * (len(rows) // MOST_PAIRED + 1)
+
+
 @kernel
 def _difference(a: int, b: int, angles: int) -> int:
     return min(abs(a - b), angles - abs(a - b))
 
 
 @kernel
-def _difference_counts(rows: Integers, first: int, end: int, angles: int) -> NDArray[np.int64]:
+def _difference_counts(rows: Integers, angles: int) -> NDArray[np.int64]:
     """How many pairs of these segments have each orientation difference."""
     having = np.zeros(angles, np.int64)
-    for i in range(first, end):
+    for i in range(len(rows)):
         having[rows[i, 2]] += 1
     counts = np.zeros(angles // 2 + 1, np.int64)
     for a in range(angles):
