@@ -69,7 +69,7 @@ def suffix_of(content: bytes) -> str:
 
 def encode_array(array: NDArray[Any]) -> bytes:
     """A PNG file (TIFF for floats) that decodes to exactly what `array` decodes to."""
-    pixels = decode(array)
+    pixels = decode(array).copy()  # libpng's wrapper refuses the strides of some one-pixel views
     if pixels.dtype != np.float32:
         return bytes(imagecodecs.png_encode(pixels, level=1, filter=imagecodecs.PNG.FILTER.SUB))
     file = io.BytesIO()

@@ -130,8 +130,11 @@ def _reduced(grey: NDArray[Any], size: int) -> NDArray[Any]:
 
 def _normalised(level: Level) -> Floats:
     mean, deviation = (value.item() for value in cv2.meanStdDev(level.grey))
+    # Kernels turn z into array indexes unchecked, so it must be finite.
+    if not np.isfinite(mean):
+        raise ImageError("the image has non-finite values (NaN or infinity)")
     # Scaling a flat image leaves rounding noise, which must not be stretched into a texture.
-    if deviation <= 1e-6 * abs(mean):
+    if deviation <= max(1e-6 * abs(mean), 1e-30):
         return np.zeros_like(level.grey)
     z: Floats = level.grey - np.float32(mean)
     z *= np.float32(1 / deviation)

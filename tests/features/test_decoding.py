@@ -10,7 +10,7 @@ import numpy as np
 import psutil
 import pytest
 import tifffile
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 from PIL import ExifTags, Image, ImageOps
@@ -83,10 +83,15 @@ def test_cmyk_follows_its_profile(kind):
     assert np.corrcoef(pixels[..., 1].ravel(), GREY.ravel())[0, 1] > 0.95
 
 
-@pytest.mark.parametrize("depth", [10, 12, 14])
+@pytest.mark.parametrize("depth", [10, 12])
 def test_sensor_data_in_sixteen_bits_keeps_its_contrast(depth):
     stored = np.rint(GREY / 255 * (2**depth - 1)).astype(np.uint16)
     np.testing.assert_allclose(decode(saved(stored, "PNG")) / 257, GREY, atol=0.13)
+
+
+def test_a_dark_sixteen_bit_picture_stays_dark():
+    dark = RGB * np.uint16(30)
+    assert_same(decode(imagecodecs.png_encode(dark)), dark)
 
 
 @pytest.mark.parametrize(
@@ -188,6 +193,19 @@ def test_the_rim_of_a_hole_is_not_an_edge():
     assert np.abs(np.diff(decode(np.dstack([ramp, HOLE])).astype(int))).max() < 25
 
 
+@pytest.mark.parametrize(("wire", "ground"), [(GREY // 4, 255), (255 - GREY // 4, 0)])
+@pytest.mark.parametrize("axis", [0, 1])
+def test_the_holes_of_a_grille_are_seen(wire, ground, axis):
+    solid = np.indices(GREY.shape)[axis] % 12 < 4
+    assert_same(decode(np.dstack([wire, solid])), np.where(solid, wire, ground))
+
+
+def test_stray_transparent_pixels_are_filled_in():
+    wide = np.tile(GREY // 4, 8)
+    solid = np.random.default_rng(0).random(wide.shape) > 0.03
+    assert decode(np.dstack([wide, solid])).max() <= wide.max()
+
+
 @pytest.mark.parametrize("ink", [0, 255])
 def test_a_pattern_drawn_in_alpha_alone_is_seen(ink):
     pixels = decode(np.dstack([np.full_like(GREY, ink), GREY if ink else 255 - GREY]))
@@ -258,6 +276,7 @@ def test_a_damaged_file_gives_pixels_or_an_image_error(name, changes):
         st.tuples(st.integers(1, 6), st.integers(1, 6), st.integers(1, 4)),
     )
 )
+@example(np.ones((1, 1, 2), np.uint8))
 def test_any_array_is_left_alone_and_survives_encoding(array):
     array.flags.writeable = False
     unusable = not np.isfinite(array).all() or (

@@ -67,6 +67,12 @@ def test_a_flat_image_of_any_shape_is_zero_at_the_working_size(rows, columns, va
     assert not picture.level(4).z.any()
 
 
+def test_z_is_never_anything_but_finite():
+    assert not z(GRAVEL * 1e-42).any()
+    with pytest.raises(ImageError, match="non-finite"):
+        Picture(np.where(GRAVEL > 150, np.nan, GRAVEL), 128).level(0).z.any()
+
+
 def test_a_long_strip_is_cut_to_its_middle():
     np.testing.assert_array_equal(Picture(GRAVEL[:10]).pixels, GRAVEL[:10, 76:116])
 

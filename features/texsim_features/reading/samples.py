@@ -10,7 +10,8 @@ from texsim_features.reading.limits import ImageError
 
 Pixels = NDArray[Any]
 
-SENSOR_DEPTHS = (8, 10, 12, 14, 16)
+# Not 14: a true 16-bit picture of something dark often stays below a quarter of white.
+SENSOR_DEPTHS = (8, 10, 12, 16)
 _BAND_PIXELS = 1 << 20
 
 
@@ -46,7 +47,7 @@ def standard_samples(pixels: Pixels) -> Pixels:
     if low >= 0 and high <= 1:
         if pixels.dtype.kind == "f":
             return pixels.astype(np.float32, copy=False)
-        return (pixels != 0) * np.uint8(255)
+        return np.where(pixels, np.uint8(255), np.uint8(0))
     if low >= 0 and high <= 65535:
         whole = pixels.astype(np.uint16, copy=False)
         if pixels.dtype.kind != "f" or np.array_equal(whole, pixels):
@@ -57,7 +58,7 @@ def standard_samples(pixels: Pixels) -> Pixels:
 
 
 def _at_full_depth(pixels: Pixels, high: int) -> Pixels:
-    """Cameras write 10, 12 or 14 bits into 16, and editors widen 8 bits by repeating the byte."""
+    """Cameras write 10 or 12 bits into 16, and editors widen 8 bits by repeating the byte."""
     depth = next(depth for depth in SENSOR_DEPTHS if high < 1 << depth)
     if depth == 8:
         return pixels.astype(np.uint8)

@@ -9,6 +9,8 @@ from texsim_features.reading.samples import Pixels, bands, full_scale, rescaled,
 BACKDROP_CELLS = 128
 # Visible colour that varies less than half an 8-bit step is one ink.
 ONE_INK_DEVIATION = 0.002
+# A mesh has more holes than a margin or a few flaws make, and more area than stray pixels.
+MESH_RIMS, MESH_OPEN_SHARE = 4, 0.1
 
 
 def flattened(colour: Pixels, alpha: Pixels) -> Pixels:
@@ -37,15 +39,24 @@ def flattened(colour: Pixels, alpha: Pixels) -> Pixels:
 
 
 def _backdrop(colour: Pixels, opacity: Pixels) -> Pixels:
-    """A smooth continuation of the visible colour, so that a hole's rim is no edge."""
+    """A contrasting ground if the opacity is the pattern.
+
+    Otherwise a smooth continuation of the visible colour, so that a hole's rim is no edge.
+    """
     white = full_scale(colour)
     mean, deviation = cv2.meanStdDev(colour, mask=(opacity > 0).view(np.uint8))
-    if deviation.max() < ONE_INK_DEVIATION * white:
-        # The pattern is all in the opacity, and shows only against a contrasting ground.
+    if deviation.max() < ONE_INK_DEVIATION * white or _is_mesh(opacity):
         return np.full_like(colour, white if mean.mean() < white / 2 else 0)
     coarse = _filled(_coarse(colour, opacity))
     coarse = coarse if colour.dtype.kind == "f" else np.rint(coarse)
     return cv2.resize(coarse.astype(colour.dtype), opacity.shape[::-1]).reshape(colour.shape)
+
+
+def _is_mesh(opacity: Pixels) -> bool:
+    """Whether the average row or column crosses many rims, as in lace, netting or a grille."""
+    holes = opacity < 1 << 15
+    rims = (np.count_nonzero(np.diff(lines)) / len(lines) for lines in (holes, holes.T))
+    return bool(holes.mean() > MESH_OPEN_SHARE and max(rims) > MESH_RIMS)
 
 
 def _coarse(colour: Pixels, opacity: Pixels) -> Pixels:
