@@ -1,6 +1,7 @@
 """The one place that says how numba compiles this project's loops."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar, cast
 
 import numba
@@ -12,9 +13,11 @@ FAST_MATH = {"reassoc", "contract", "arcp", "nsz", "afn"}
 
 
 def _compile(function: Function, **options: Any) -> Function:
-    return cast(
-        Function, numba.njit(nogil=True, cache=True, error_model="numpy", **options)(function)
-    )
+    compiler = partial(numba.njit, function, nogil=True, error_model="numpy", **options)
+    try:
+        return cast(Function, compiler(cache=True))
+    except RuntimeError:  # no folder is writable, so each process compiles for itself
+        return cast(Function, compiler())
 
 
 def kernel(function: Function) -> Function:
