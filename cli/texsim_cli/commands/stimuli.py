@@ -141,22 +141,16 @@ def _survival(
 
     None where the feature's distances tie in every trial.
     """
-    import tempfile
-
     import numpy as np
 
     from texsim_evaluation import trial_agreement
     from texsim_evaluation.measures.trials import derive_trials
-    from texsim_indexes import Index
+    from texsim_server.reproduction.distances import distance_matrix
 
-    keys, distances = np.arange(len(described)), {}
-    for kind in REPORTED:
-        with (
-            tempfile.TemporaryDirectory() as folder,
-            closing(Index(Path(folder), feature.metric)) as index,
-        ):
-            index.add(keys, [image[kind][position] for image in described])
-            distances[kind] = index.distances(keys)
+    distances = {
+        kind: distance_matrix([image[kind][position] for image in described], feature.metric)
+        for kind in REPORTED
+    }
     shares = {}
     for kind, baseline in BASELINES.items():
         agreed = trial_agreement(distances[kind], derive_trials(-distances[baseline]))

@@ -1,11 +1,8 @@
 """Extract each pyramid level once, then score the five levels and their union."""
 
-import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,11 +13,11 @@ from texsim_evaluation import query_scores, trial_agreement
 from texsim_evaluation.measures.trials import derive_trials
 from texsim_features import DEFAULT_SIZE, Feature, ImageError, registry
 from texsim_features.picture import LEVELS
-from texsim_indexes import Index
 from texsim_server.executors import Executor, extract_all, in_order
 from texsim_server.reproduction import published
 from texsim_server.reproduction.cache import VectorCache
 from texsim_server.reproduction.dataset import Dataset
+from texsim_server.reproduction.distances import distance_matrix
 
 DEPTHS = (10, 20, 40, 60)
 RANK_MEASURES = tuple(f"{measure}@{depth}" for measure in "gm" for depth in DEPTHS)
@@ -111,13 +108,11 @@ def _distances_by_resolution(
     dataset: Dataset, pyramid: Sequence[Feature], cache: VectorCache
 ) -> Iterator[NDArray[Any]]:
     """Each level's matrix, then that of the levels joined: the squares or chi-squares add up."""
-    metric, keys = pyramid[0].metric, np.arange(len(dataset.digests))
+    metric, count = pyramid[0].metric, len(dataset.digests)
     power = 2 if metric == "euclidean" else 1
-    total = np.zeros((len(keys), len(keys)))
+    total = np.zeros((count, count))
     for level in pyramid:
-        with tempfile.TemporaryDirectory() as folder, closing(Index(Path(folder), metric)) as index:
-            index.add(keys, [cache.get(digest, level) for digest in dataset.digests])
-            distances = index.distances(keys).astype(np.float64)
+        distances = distance_matrix([cache.get(image, level) for image in dataset.digests], metric)
         total += distances**power
         yield distances
     yield total ** (1 / power)
