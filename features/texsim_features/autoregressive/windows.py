@@ -11,6 +11,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from texsim_features.alignment import aligned
 from texsim_features.compiling import inlined, kernel
 from texsim_features.definition import Parameter
 from texsim_features.vectors import Floats
@@ -93,14 +94,6 @@ def _fit(
             if band >= tall:
                 _solve(gram, size, parameters, RIDGE * height * width)
                 _store(gram, size, height * width, out, band - tall, first)
-
-
-@kernel
-def aligned(rows: int, columns: int) -> Doubles:
-    """Zeros that start on a cache line, so that no vector load straddles two."""
-    memory = np.zeros(rows * columns + 8)
-    start = (8 - np.int64(memory.ctypes.data) // 8 % 8) % 8
-    return memory[start : start + rows * columns].reshape(rows, columns)
 
 
 @kernel

@@ -140,6 +140,6 @@ GABOR_MM = FeatureSet(
         "scales": Parameter(4, "frequencies in the bank", bounds=(2, 6)),
         "orientations": Parameter(6, "angles in the bank", bounds=(2, 8)),
     },
-    departures="The angular width is the source's: the thesis's equation 3.13 puts a factor "
-    f"inside the logarithm. {SPLINE_DEPARTURE}",
+    departures="The angular width makes half-height contours touch; the thesis's equation 3.13 "
+    f"misplaces a factor inside the logarithm. {SPLINE_DEPARTURE}",
 )

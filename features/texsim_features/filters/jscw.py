@@ -109,5 +109,5 @@ JSCW = FeatureSet(
     source="Portilla and Simoncelli 2000",
     metric="euclidean",
     describe=_statistics,
-    departures="The bands' gain is the source's: the thesis misprints its power of 2.",
+    departures="The bands' gain preserves power; the thesis misprints its power of 2.",
 )

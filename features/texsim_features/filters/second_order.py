@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import fft
 
+from texsim_features.alignment import aligned
 from texsim_features.compiling import kernel
 from texsim_features.picture import Level
 from texsim_features.vectors import Floats
@@ -15,6 +16,7 @@ Complexes = NDArray[np.complex64]
 
 # Up to this lag, summing over pixels is quicker than two Fourier transforms, and more precise.
 DIRECT_REACH = 4
+_LINE = 16  # float32 values in a cache line
 
 
 def spectrum(level: Level) -> Complexes:
@@ -49,28 +51,39 @@ def squared_magnitude(values: Complexes) -> Floats:
 def semivariogram(image: Floats, reach: int) -> Doubles:
     """Half the mean squared difference at each lag: the variance less the autocovariance.
 
-    Borders are periodic, and lags are laid out as in `autocorrelation`.
+    Borders are periodic, lags are laid out as in `autocorrelation`, and `reach` is at most 4.
     """
     rows, columns = image.shape
-    sums = np.zeros((reach + 1, 2 * reach + 1))
-    wrapped = np.empty(columns + 2 * reach, np.float32)
-    for y in range(rows):
-        row, middle = image[y], wrapped[reach:]
+    kept = DIRECT_REACH + 1
+    sums = np.zeros((kept, 2 * reach + 1))
+    # The last few rows, each starting on a cache line, with a line spare at either end to wrap.
+    recent = aligned(kept, (columns // _LINE + 3) * _LINE // 2).view(np.float32)
+    for y in range(-DIRECT_REACH, rows):
+        source, row = image[y % rows], recent[y % kept, _LINE:]
         for x in range(columns):
-            middle[x] = row[x]
+            row[x] = source[x]
+        if y < 0:
+            continue
+        wrapped = recent[y % kept, _LINE - reach :]
         for x in range(reach):
-            wrapped[x], middle[columns + x] = row[(x - reach) % columns], row[x % columns]
-        for down in range(reach + 1):
-            above = image[(y - down) % rows]
-            for shift in range(2 * reach + 1 if down else reach):
-                shifted, total = wrapped[shift:], np.float32(0)
-                for x in range(columns):
-                    difference = above[x] - shifted[x]
-                    total += difference * difference
+            wrapped[x], row[columns + x] = row[(x - reach) % columns], row[x % columns]
+        up1, up2 = recent[(y - 1) % kept, _LINE:], recent[(y - 2) % kept, _LINE:]
+        up3, up4 = recent[(y - 3) % kept, _LINE:], recent[(y - 4) % kept, _LINE:]
+        for shift in range(2 * reach + 1):
+            # Loading the shifted row is the slow step, so each load serves every row above.
+            shifted = wrapped[shift:]
+            sum0 = sum1 = sum2 = sum3 = sum4 = np.float32(0)
+            for x in range(columns):
+                value = shifted[x]
+                sum0 += (value - row[x]) ** 2
+                sum1 += (value - up1[x]) ** 2
+                sum2 += (value - up2[x]) ** 2
+                if reach > 2:
+                    sum3 += (value - up3[x]) ** 2
+                    sum4 += (value - up4[x]) ** 2
+            for down, total in enumerate((sum0, sum1, sum2, sum3, sum4)):
                 sums[down, shift] += total / (2 * image.size)
-    for shift in range(reach):
-        sums[0, 2 * reach - shift] = sums[0, shift]
-    return sums
+    return sums[: reach + 1]
 
 
 def _spectrum(level: Level) -> Complexes:

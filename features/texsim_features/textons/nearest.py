@@ -7,7 +7,7 @@ a time, the products never leave the cache, no BLAS threads start, and the GIL s
 import numpy as np
 from numpy.typing import NDArray
 
-from texsim_features.autoregressive.windows import aligned
+from texsim_features.alignment import aligned
 from texsim_features.compiling import inlined, kernel
 from texsim_features.vectors import Floats
 
