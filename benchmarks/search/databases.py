@@ -59,7 +59,9 @@ def _lancedb() -> Search:
 def _milvus_lite() -> Search:
     from pymilvus import DataType, MilvusClient
 
-    client = MilvusClient(str(crops.CACHE / "milvus.db"))
+    # Its server hangs up on the client's default pings during a long index build.
+    patient = {"grpc.keepalive_time_ms": 3_600_000}
+    client = MilvusClient(str(crops.CACHE / "milvus.db"), grpc_options=patient)
     if not client.has_collection("rows"):
         schema = client.create_schema()
         schema.add_field("id", DataType.INT64, is_primary=True)

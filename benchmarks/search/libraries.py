@@ -63,8 +63,8 @@ def long() -> None:
 
 
 def euclidean() -> None:
-    """50,000 mrsar vectors, beside FAISS."""
-    rows = np.concatenate(list(crops.blocks("mrsar", 50_000)))
+    """30,000 mrsar vectors, beside FAISS."""
+    rows = np.concatenate(list(crops.blocks("mrsar", 30_000)))
     queries = np.array(crops.queries("mrsar"))
     flat = faiss.IndexFlatL2(rows.shape[1])
     flat.add(rows)
@@ -77,15 +77,15 @@ def search_of(index: Index, **options: Any) -> Search:
     return lambda query: index.search([query], N, **options)[0].keys
 
 
+def search_of_snapshot(snapshot: Snapshot) -> Search:
+    everything = Selection.of(snapshot.rows, None, None)
+    return lambda query: snapshot.search(snapshot.rows.layout.pack(query), N, everything).keys
+
+
 def _race_with_ours(index: Index, queries: Any, others: dict[str, Any]) -> dict[str, float]:
     bare = Snapshot(index._upkeep.snapshot.rows)  # as a small index is: no codes
-    everything = Selection.of(bare.rows, None, None)
-
-    def plain_scan(query: Any) -> Any:
-        return bare.search(bare.rows.layout.pack(query), N, everything).keys
-
     ours = {
-        "texsim plain scan": (plain_scan, queries[:25]),
+        "texsim plain scan": (search_of_snapshot(bare), queries[:25]),
         "texsim exact": (search_of(index, exact=True), queries[:200]),
         "texsim default": (search_of(index), queries),
     }

@@ -3,38 +3,44 @@
 import shutil
 import time
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import psutil
 
 from benchmarks.search import crops, served
-from benchmarks.search.libraries import search_of
-from benchmarks.search.measures import N, race, report
+from benchmarks.search.libraries import search_of, search_of_snapshot
+from benchmarks.search.measures import N, race, recall, report
+from texsim_indexes.tuning import ladder
 
 SMALL, LARGE = 100_000, 1_000_000
 
 
 def scale() -> None:
     """Latency at 1,000,000 rows over that at 100,000."""
-    queries = list(np.array(crops.queries("lbp-basic")))
-    alone, through_client = {}, {}
-    for count in (SMALL, LARGE):
-        print(f"  {count:,} rows")
-        folder = served.data_folder(count)
-        with served.index_in(folder) as index:
-            truth = [found.keys for found in index.search(queries, N, exact=True)]
-            searches = {
-                "index, exact": (search_of(index, exact=True), queries[:25]),
-                "index, default": (search_of(index), queries),
-            }
-            alone[count] = race(searches, truth)["index, default"]
-        with served.serving(folder) as (_, client):
-            search = served.search_of(client)
-            exact = [list(hits) for hits in map(served.search_of(client, True), queries[:50])]
-            seconds = race({"client, default": (search, queries)}, exact, time.perf_counter)
-            through_client[count] = seconds["client, default"]
-    report("index alone, large over small", alone[LARGE] / alone[SMALL])
-    report("through the client, large over small", through_client[LARGE] / through_client[SMALL])
+    queries = list(np.array(crops.queries("lbp-basic")[:300]))
+    small, large = (_latencies(count, queries) for count in (SMALL, LARGE))
+    for name in ("index, default", "index, least effort for recall 0.99", "client, default"):
+        report(f"{name}: large over small", large[name] / small[name])
+
+
+def _latencies(count: int, queries: list[Any]) -> dict[str, float]:
+    print(f"  {count:,} rows")
+    folder = served.data_folder(count)
+    with served.index_in(folder) as index:
+        truth = [found.keys for found in index.search(queries, N, exact=True)]
+        efforts = map(search_of_snapshot, ladder(index._upkeep.snapshot))
+        least = next(search for search in efforts if recall([*map(search, queries)], truth) >= 0.99)
+        searches = {
+            "index, exact": (search_of(index, exact=True), queries[:25]),
+            "index, default": (search_of(index), queries),
+            "index, least effort for recall 0.99": (least, queries),
+        }
+        seconds = race(searches, truth)
+    with served.serving(folder) as (_, client):
+        exact = [list(hits) for hits in map(served.search_of(client, exact=True), queries[:20])]
+        default = (served.search_of(client), queries)
+        return seconds | race({"client, default": default}, exact, time.perf_counter)
 
 
 def restart() -> None:
@@ -42,14 +48,13 @@ def restart() -> None:
     folder = served.data_folder(LARGE)
     _, small_memory = _start(served.data_folder(SMALL))
     saved, memory = _start(folder)
-    print(f"  with the saved index: {saved:.2f} s")
     print(
         f"  bytes a texture, page cache apart: {memory / LARGE:.0f} with the whole process counted"
     )
     print(f"  bytes for each texture more: {(memory - small_memory) / (LARGE - SMALL):.0f}")
     shutil.rmtree(folder / "indexes")
     rebuilt, memory = _start(folder)
-    print(f"  without it: {rebuilt:.2f} s, and then {memory / LARGE:.0f} bytes a texture")
+    print(f"  that was without the saved index; it then held {memory / LARGE:.0f} bytes a texture")
     report("restart over rebuild", saved / rebuilt)
 
 
@@ -61,6 +66,8 @@ def _start(folder: Path) -> tuple[float, int]:
         search = served.search_of(client)
         search(queries[0])
         seconds = time.perf_counter() - start
+        used = sum(psutil.Process(process.pid).cpu_times()[:2])
+        print(f"  {folder.name}: first answer in {seconds:.2f} s, {used:.2f} s of processor time")
         for query in queries:
             search(query)
         memory = psutil.Process(process.pid).memory_info()

@@ -101,8 +101,11 @@ class Snapshot:
         thinning = len(selection.allowed) / selection.count
         probes = round(effort.probes * (thinning * depth) ** 0.5)
         wanted = effort.probes * CANDIDATES_A_PROBE * depth
+        # A few excluded rows, such as the query itself, are likely to be among the nearest.
+        excluded = self.rows.live - selection.count
+        spare = excluded if excluded <= 256 + selection.count // 1000 else 0
         while probes <= cells.count / 2 and wanted * thinning < selection.count / 8:
-            candidates = cells.candidates(point, probes, int(wanted * thinning))
+            candidates = cells.candidates(point, probes, int(wanted * thinning) + spare)
             slots, admitted = admit(candidates, selection.allowed, cells.end)
             # Fewer than expected means that the filter excludes this query's surroundings.
             if admitted >= 0.7 * wanted:
