@@ -1,7 +1,9 @@
 """The Collections service."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
+from texsim_client.errors import NotFound
 from texsim_client.types import (
     Catalogue,
     Collection,
@@ -43,7 +45,11 @@ class CollectionsApi:
             page_size,
             lambda config: config.name,
         )
-        return CollectionPage([self.get_collection(config.name) for config in configs], token)
+        found = []
+        for config in configs:
+            with suppress(NotFound):  # deleted since it was listed
+                found.append(self.get_collection(config.name))
+        return CollectionPage(found, token)
 
     def update_collection(
         self,
