@@ -8,20 +8,27 @@ and not a loss of power.
 
 import argparse
 import itertools
+import multiprocessing
 import shutil
+import sys
 import tempfile
+import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 
-from tests.servers import pattern, png, server_process
+from tests.servers import local_server, pattern, png
+from tests.trust.waiting import until
+from texsim_cli.commands.serve import run_until
 from texsim_client import Client, Item, Outcome, State, SuppliedFeature, Unavailable
 from texsim_indexes import distance
+from texsim_indexes.building import SCANNED_ROWS
+from texsim_server.logs import log_as_json
 
 TRAINED, ADDED = "sdot:level=0,textons=20", "lbp-basic:level=1"
 IMAGES, LENGTH = 16, 2048
@@ -165,6 +172,31 @@ class Operator:
         self.doing = None
 
 
+def serve(folder, pipe):
+    sys.stderr = (folder / "log").open("a", buffering=1)
+    log_as_json()
+    server = local_server(folder)
+    pipe.send(server.address)
+    run_until(threading.Event(), server)
+
+
+@contextmanager
+def server_process(folder):
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(["benchmarks.crash_template"])
+    receiver, sender = context.Pipe(duplex=False)
+    process = context.Process(target=serve, args=(folder, sender), daemon=True)
+    with sender:
+        process.start()
+    try:
+        with receiver:
+            process.address = receiver.recv()
+        yield process
+    finally:
+        process.kill()
+        process.join()
+
+
 def create(address, images, vectors):
     with Client(address, collection=images.name) as client:
         client.create_collection(["lbp-basic", TRAINED], size=64)
@@ -195,7 +227,7 @@ def kill_at_work(process, actors, random):
             ):
                 time.sleep(0.002)
             time.sleep(random.uniform(0, 0.25))
-            assert process.poll() is None, "the server died by itself"
+            assert process.is_alive(), "the server died by itself"
         finally:
             process.kill()
         for worker in workers:
@@ -207,22 +239,25 @@ def crash_rounds(folder, rounds, seed, rows):
     random, tally = np.random.default_rng(seed), Counter()
     images, vectors = Images("images", IMAGES), Vectors("vectors", rows)
     actors = [Operator(), images, vectors]
+    indexes = folder / "indexes"
     for number in range(rounds + 1):
-        is_rebuild = number % 5 == 3 and number < rounds
+        is_rebuild = number % 10 == 7 and number < rounds
+        print(f"round {number}", end="\r", flush=True)
         if is_rebuild:
-            shutil.rmtree(folder / "indexes")
-        with (folder / "log").open("a") as log, server_process(folder, stderr=log) as process:
+            shutil.rmtree(indexes)
+        with server_process(folder) as process:
             if is_rebuild:
-                while not any((folder / "indexes").glob("*/*/*")):
-                    time.sleep(0.002)
-                time.sleep(random.uniform(0, 0.3))
-                tally["killed in: rebuilding deleted indexes"] += 1
+                until(lambda: any(indexes.glob("*/*/*")))
+                time.sleep(random.uniform(0, 0.2))
+                tally["killed in: a start without indexes"] += 1
                 continue
             if number == 0:
                 create(process.address, images, vectors)
             for actor in actors:
                 with Client(process.address, collection=actor.name) as client:
                     actor.check(client, random)
+            if number % 10 == 0 and rows > SCANNED_ROWS:  # rounds are too short to finish one
+                until(lambda: any(indexes.glob("*/*/sketch.npz")), 600)
             if number < rounds:
                 kill_at_work(process, actors, random)
                 tally.update({f"killed in: {actor.doing}" for actor in actors if actor.doing})
@@ -239,7 +274,7 @@ def main():
     folder = Path(tempfile.mkdtemp(prefix="texsim-crashes-"))
     print(f"The data and the server's log stay in {folder} if a check fails.", flush=True)
     # Enough rows that the index fits a sketch in the background.
-    tally = crash_rounds(folder, arguments.rounds, arguments.seed, rows=2800)
+    tally = crash_rounds(folder, arguments.rounds, arguments.seed, rows=3000)
     shutil.rmtree(folder)
     print(f"{arguments.rounds} rounds, nothing lost")
     for what, count in sorted(tally.items()):

@@ -93,7 +93,7 @@ class Connection:
 
     def is_healthy(self) -> bool:
         """Whether the current server answers, and has finished loading."""
-        check = self._channels[self._current].unary_unary("/grpc.health.v1.Health/Check")
+        check: Any = self._channels[self._current].unary_unary("/grpc.health.v1.Health/Check")
         try:
             return bool(check(b"", timeout=self._timeout or 5) == _SERVING)
         except grpc.RpcError:

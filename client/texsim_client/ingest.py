@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from queue import SimpleQueue
 from typing import Any
@@ -117,7 +118,11 @@ class _Stream:
         return [slot or next(results) for slot in self.unanswered.popleft().slots]
 
     def close(self) -> None:
-        if self.request_bytes:
-            self._outbox.put(None)
+        if not self.request_bytes:
+            return
+        self._outbox.put(None)
         if self.unanswered:
             self._responses.cancel()
+        else:
+            with suppress(grpc.RpcError):  # all is stored; waiting lets the call end with OK
+                next(self._responses, None)

@@ -54,6 +54,7 @@ class Operations:
         self._replica = replica
         self._runs: dict[str, _Run] = {}  # by scope
         self._finished: set[str] = set()
+        self._counted: set[str] = set()  # the jobs whose `attempts` include this process
         self._wake = threading.Event()
         self._closing = False
         self._scheduler = threading.Thread(target=self._schedule, name="operations", daemon=True)
@@ -81,8 +82,7 @@ class Operations:
         for scope, run in self._runs.items():
             run.thread.join(LEASE_SECONDS)
             with suppress(TexsimError):
-                if run.thread.is_alive():  # in a step that cannot be interrupted
-                    self._uncount(run.name)
+                self._uncount(run.name)  # it may be in a step that cannot be interrupted
                 self._lease(scope, 0)
 
     def _lease(self, scope: str, seconds: float) -> bool:
@@ -135,10 +135,11 @@ class Operations:
     def _run(self, name: str, stop: threading.Event) -> None:
         wanted.set(lambda: not stop.is_set())
         try:
-            job = self.jobs.update(name, lambda job: replace(job, attempts=job.attempts + 1))
+            job = self._count(name)
             if job.operation.state is State.RUNNING:
                 self._conclude(job)
                 self._wake.set()
+            self._counted.discard(name)
         except TexsimError as error:
             log.warning("operation will be tried again: %s", error, extra={"operation": name})
 
@@ -161,8 +162,18 @@ class Operations:
         self._report(name, **ending)
         log.info("operation ended", extra={"operation": name, "state": ending["state"]})
 
+    def _count(self, name: str) -> Job:
+        """Once a process, however often its store is away and the job has to start again."""
+        if name in self._counted:
+            return self.jobs.get(name)
+        job = self.jobs.update(name, lambda job: replace(job, attempts=job.attempts + 1))
+        self._counted.add(name)
+        return job
+
     def _uncount(self, name: str) -> None:
-        self.jobs.update(name, lambda job: replace(job, attempts=job.attempts - 1))
+        if name in self._counted:
+            self.jobs.update(name, lambda job: replace(job, attempts=job.attempts - 1))
+            self._counted.discard(name)
 
     def _work(self, job: Job) -> Training | None:
         if job.cancelled:

@@ -9,7 +9,7 @@ from texsim_client import Client, Item, SuppliedFeature
 
 TRAINED = "sdot:level=0,textons=20"
 IDS = [f"{kind}/{n}" for kind in ("wool", "écorce") for n in range(6)]
-ROWS = np.random.default_rng(0).integers(0, 4, (30, 8)).astype(np.float32)
+ROWS = np.arange(240, dtype=np.float32).reshape(30, 8) ** 2 % 37 % 4
 
 
 def image_of(id):

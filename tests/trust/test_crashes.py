@@ -1,3 +1,4 @@
+import json
 import signal
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
@@ -97,6 +98,28 @@ def test_an_operation_that_keeps_killing_the_server_fails_visibly(server, client
     server.service.operations.jobs.create("fatal", job)
     with pytest.raises(TexsimError, match="died 3 times"):
         client.wait(operation)
+
+
+def test_an_outage_of_the_store_is_not_counted_as_a_death(server, client, monkeypatch):
+    store, outages = server.service.store, []
+    swap = store.swap_record
+
+    def attempts(job):
+        return json.loads(job)["attempts"]
+
+    def unreliable(scope, kind, name, old, new):
+        """Takes the start of an operation, and then is away for the rest of each attempt."""
+        is_change = kind == "operation" and old is not None
+        if is_change and len(outages) < 10 and attempts(new) <= attempts(old):
+            outages.append(name)
+            raise Unavailable("the store is away")
+        return swap(scope, kind, name, old, new)
+
+    client.create_collection(FEATURE, size=64)
+    monkeypatch.setattr(operations, "POLL_SECONDS", 0.01)
+    monkeypatch.setattr(store, "swap_record", unreliable)
+    assert client.wait(client.update_collection(add="lbp-basic:level=1")).state is State.SUCCEEDED
+    assert len(outages) == 10
 
 
 def test_a_start_clears_what_a_killed_restore_left(tmp_path):

@@ -1,4 +1,6 @@
+import gc
 import threading
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from queue import SimpleQueue
 
@@ -13,6 +15,7 @@ from texsim_client import (
     Cancelled,
     Client,
     DeadlineExceeded,
+    InvalidArgument,
     Item,
     ResourceExhausted,
     Unavailable,
@@ -116,6 +119,38 @@ def test_streams_of_large_images_take_turns(small, gate, threads, impatient):
     until(lambda: small.service.admission.bytes == 0)
     assert impatient.get_collection().texture_count == 12
     assert impatient.get_image("b5") == LARGE
+
+
+def test_a_call_frees_its_images_however_it_ends(small, impatient):
+    def cancelled_ingest():
+        outbox = SimpleQueue()
+        outbox.put(request("Ingest", collection="default", items=[Item("c", LARGE).load()]))
+        stream = impatient._start("Ingest", iter(outbox.get, None))
+        next(stream)
+        stream.cancel()
+        outbox.put(None)
+
+    def calls():
+        cancelled_ingest()
+        until(lambda: small.service.admission.calls == 0)
+        impatient.ingest([Item("damaged", LARGE[:-5000])])
+        impatient.ingest([Item("whole", LARGE)])
+        with pytest.raises(InvalidArgument):
+            impatient.search(LARGE[:-5000])
+
+    def server_bytes():
+        parts = [tracemalloc.Filter(True, "*/wire.py")]  # where a request's fields are copied out
+        return sum(trace.size for trace in tracemalloc.take_snapshot().filter_traces(parts).traces)
+
+    calls()
+    gc.disable()  # a collection may be thousands of large calls away
+    tracemalloc.start()
+    try:
+        calls()
+        until(lambda: server_bytes() < len(LARGE) / 2, 20)
+    finally:
+        tracemalloc.stop()
+        gc.enable()
 
 
 def test_a_deadline_stops_a_batch(small, gate):

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from texsim_server.server import Server
 
 DEFAULT_HTTP = "127.0.0.1:8080"
+M_ARENA_MAX = -8
 OPEN_FILES = 10_240  # the most that macOS allows
 
 app = typer.Typer()
@@ -61,6 +62,7 @@ def serve(
     options = dict(locals())
     del options["http"]
     settings = server_settings(options, http=None if http == "off" else http or default_http())
+    limit_heaps(settings.workers)
 
     from texsim_server.logs import log_as_json
     from texsim_server.server import Server
@@ -82,6 +84,15 @@ def default_http() -> str:
     with suppress(OSError), socket.create_server((host, int(port))):
         return DEFAULT_HTTP
     return f"{host}:0"
+
+
+def limit_heaps(workers: int) -> None:
+    """glibc makes eight heaps a core, and each keeps the last large images that it held."""
+    import ctypes
+    import platform
+
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(M_ARENA_MAX, workers + 1)
 
 
 def allow_open_files() -> None:

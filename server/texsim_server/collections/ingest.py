@@ -146,7 +146,9 @@ def _finished(item: _Item, identities: Sequence[str]) -> Write | Failure:
     try:
         vectors = dict(zip(identities, map(pack, result_of(item.extraction)), strict=True))
     except Exception as error:
-        return item_failure(error)
+        failure = item_failure(error)
+        error.__traceback__ = None  # with the future it makes a cycle, which would hold the image
+        return failure
     return Write(write.row, write.original, {**write.vectors, **vectors})
 
 
@@ -181,7 +183,8 @@ class _ReadAhead:
                 if is_draining():
                     raise _stopping()
         except Exception as error:
-            self._error = error
+            with self._changed:
+                self._error = None if self._closed else error
         finally:
             with self._changed:
                 self._ended = True
@@ -214,6 +217,7 @@ class _ReadAhead:
     def close(self) -> None:
         with self._changed:
             self._closed = True
+            self._error = None  # its traceback leads back here, and to the images
             self._open.discard(self)
             self._changed.notify_all()
             for batch in (*self._taken, *self._waiting):

@@ -101,7 +101,8 @@ class _Requests:
     def __next__(self) -> Any:
         try:
             content = next(self._sent)
-        except grpc.RpcError:
+        except grpc.RpcError as error:
+            error.__traceback__ = None  # gRPC keeps it in a cycle, which would hold our images
             raise Cancelled("the client went away") from None
         if is_large := len(content) > SMALL_BYTES:
             self._call.reserve(self._held * len(content))

@@ -20,6 +20,10 @@ _OPTIONS = [
     *wire.CHANNEL_OPTIONS,
     ("grpc.so_reuseport", 0),  # else a second server on the port would silently take half the calls
     ("grpc.http2.min_ping_interval_without_data_ms", 5000),
+    # Else gRPC widens its windows, and buffers large requests that have not been admitted.
+    ("grpc.http2.bdp_probe", 0),
+    ("grpc.http2.lookahead_bytes", 2 * 2**20),
+    ("grpc.http2.max_frame_size", 2**20),
 ]
 
 

@@ -1,0 +1,41 @@
+"""Keeps a replica's indexes close behind what other replicas write, so that no search waits."""
+
+import logging
+import threading
+from contextlib import suppress
+
+from texsim_client.errors import TexsimError
+from texsim_server.cancellation import wanted
+from texsim_server.collections.directory import Directory
+
+POLL_SECONDS = 1.0
+
+log = logging.getLogger(__name__)
+
+
+class Follower:
+    def __init__(self, collections: Directory) -> None:
+        self._collections = collections
+        self._stopping = threading.Event()
+        self._thread = threading.Thread(target=self._run, name="following", daemon=True)
+        self._thread.start()
+
+    def close(self) -> None:
+        self._stopping.set()
+        self._thread.join()
+
+    def _run(self) -> None:
+        wanted.set(lambda: not self._stopping.is_set())
+        while not self._stopping.wait(POLL_SECONDS):
+            with suppress(TexsimError):
+                for name in self._collections.configs.names():
+                    self._follow(name)
+
+    def _follow(self, name: str) -> None:
+        try:
+            for space in self._collections.get(name).spaces():
+                space.index()
+        except TexsimError:
+            pass  # the next search of this collection reports it
+        except Exception:
+            log.exception("cannot follow a collection", extra={"collection": name})

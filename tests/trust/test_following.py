@@ -1,0 +1,20 @@
+from tests.cluster.engines import needs_redis, redis_nodes
+from tests.servers import local_server
+from tests.trust.waiting import until
+from texsim_client import Client, Item, SuppliedFeature
+
+
+@needs_redis
+def test_a_replica_indexes_what_another_ingests_without_being_asked(tmp_path):
+    with redis_nodes("redis", tmp_path) as (node,):
+        shared = {"redis": f"redis://{node.address}", "originals": str(tmp_path / "originals")}
+        with (
+            local_server(tmp_path / "writer", **shared) as writer,
+            local_server(tmp_path / "idle", **shared) as idle,
+            Client(writer.address) as client,
+        ):
+            client.create_collection(supplied=[SuppliedFeature("v", "euclidean", 1)])
+            idle.warm()
+            index = idle.service.collections.get("default").space().index()
+            client.ingest(Item(str(n), vectors={"v": [n]}) for n in range(5))
+            until(lambda: len(index) == 5)
