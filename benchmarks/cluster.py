@@ -12,7 +12,7 @@ import time
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, product
 from pathlib import Path
 from typing import Any
 
@@ -92,9 +92,9 @@ def deploy(
 def settle(server: Process) -> None:
     """Wait for the index to finish its work in the background."""
     last = -1.0
-    while (now := busy_seconds([server])) - last > 0.03:
+    while (now := busy_seconds([server])) - last > 0.05:
         last = now
-        time.sleep(1)
+        time.sleep(3)
 
 
 def fill(client: Client, metric: str, length: int, rows: Iterable[Any]) -> None:
@@ -114,21 +114,25 @@ def latencies(
     deployments: list[Deployment], way: str, ask: Callable[[Client, int], object]
 ) -> None:
     """The deployments take turns, so that all meet the same noise."""
-    times: dict[str, list[float]] = {deployment.name: [] for deployment in deployments}
-    before = {deployment.name: busy_seconds(deployment.nodes) for deployment in deployments}
-    for _ in range(ROUNDS):
-        for deployment in deployments:
-            for number in range(crops.QUERIES):
-                began = time.perf_counter()
-                ask(deployment.client, number)
-                times[deployment.name].append(1000 * (time.perf_counter() - began))
-    embedded = np.median(times[deployments[0].name])
-    for deployment in deployments:
-        these = times[deployment.name]
+    times = np.zeros((len(deployments), ROUNDS, crops.QUERIES))
+    busy = np.zeros((len(deployments), 2))
+
+    def clocks(deployment: Deployment) -> list[float]:
+        ours = time.process_time() + busy_seconds([deployment.server])
+        return [ours, busy_seconds(deployment.nodes)]
+
+    for turn, (at, deployment) in product(range(ROUNDS), enumerate(deployments)):
+        busy[at] -= clocks(deployment)
+        for number in range(crops.QUERIES):
+            began = time.perf_counter()
+            ask(deployment.client, number)
+            times[at, turn, number] = 1000 * (time.perf_counter() - began)
+        busy[at] += clocks(deployment)
+    for deployment, these, seconds in zip(deployments, times, busy, strict=True):
         median, tail = np.percentile(these, [50, 99])
-        in_redis = 1e6 * (busy_seconds(deployment.nodes) - before[deployment.name]) / len(these)
-        figures = f"{median:.2f}", f"{tail:.2f}", f"{median / embedded:.2f}x", f"{in_redis:.0f}"
-        print_row(way, deployment.name, *figures)
+        waits = f"{median:.2f}", f"{tail:.2f}", f"{median / np.median(times[0]):.2f}x"
+        costs = "client and server {:.2f}, Redis {:.2f}".format(*1000 * seconds / these.size)
+        print_row(way, deployment.name, *waits, costs)
 
 
 def search(folder: Path, running: ExitStack, textures: str = "100000") -> None:
@@ -145,7 +149,7 @@ def search(folder: Path, running: ExitStack, textures: str = "100000") -> None:
         fill(deployment.client, "chi-square", len(queries[0]), rows)
         deployment.client.search(vector=queries[0])
         settle(deployment.server)
-    print_row("Query", "Store", "Median, ms", "p99, ms", "Ratio", "Redis, µs a search")
+    print_row("Query", "Store", "Median, ms", "p99, ms", "Ratio", "Processor, ms a search")
     latencies(deployments, "vector", lambda client, n: client.search(vector=queries[n]))
     latencies(deployments, "id", lambda client, n: client.search(id=f"crops/{n * 17:08}"))
 
@@ -158,7 +162,8 @@ def sizing(folder: Path, running: ExitStack, textures: str = "100000") -> None:
     first = deploy("Redis", folder, running, [node])
     os.environ["MALLOC_MMAP_THRESHOLD_"] = "65536"  # so that freed arrays do not count as memory
     second = deploy("Redis", folder, running, [node], "second")
-    rows = np.random.default_rng(0).random((count, length), np.float32)
+    # As in real features, a few directions hold most of the variance.
+    rows = np.random.default_rng(0).normal(size=(count, length)) / np.arange(1, length + 1)
 
     def totals() -> dict[str, float]:
         memory = psutil.Process(second.server.child.pid).memory_info()
