@@ -4,7 +4,7 @@ import { call, within } from "./api.js";
 import { field, heading, select } from "./controls.js";
 import { h, setStyle } from "./dom.js";
 import { go, link } from "./links.js";
-import { grid, tile } from "./tiles.js";
+import { grid, tile, zoomSlider } from "./tiles.js";
 import { count } from "./wording.js";
 
 export async function mapPage({ collection, params, signal }) {
@@ -18,13 +18,12 @@ export async function mapPage({ collection, params, signal }) {
     "mosaic",
   );
   setStyle(mosaic, { "--columns": columns });
-  const oninput = (event) => setStyle(mosaic, { "--zoom": event.target.value });
   const switchTo = (feature) => go(link("map", collection, { ...query, feature }));
   return [
     heading(
       "Map",
       field("Arranged by", select(names, query.feature, switchTo)),
-      field("Zoom", h("input", { type: "range", min: 1, max: 4, step: 0.25, value: 1, oninput })),
+      zoomSlider(mosaic),
     ),
     h(
       "p.muted",

@@ -1,6 +1,7 @@
 // Grids of textures, which the arrow keys move about in.
 
-import { h } from "./dom.js";
+import { field } from "./controls.js";
+import { h, setStyle } from "./dom.js";
 import { link } from "./links.js";
 import { thumbnail } from "./thumbnails.js";
 
@@ -27,4 +28,11 @@ function moveFocus(event) {
   if (!next || event.altKey || event.metaKey) return;
   event.preventDefault();
   next.focus();
+}
+
+/** A slider that enlarges the grids in `area`. */
+export function zoomSlider(area) {
+  const oninput = (event) => setStyle(area, { "--zoom": event.target.value });
+  const value = area.style.getPropertyValue("--zoom") || 1;
+  return field("Zoom", h("input", { type: "range", min: 1, max: 4, step: 0.25, value, oninput }));
 }

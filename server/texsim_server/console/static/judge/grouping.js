@@ -3,7 +3,7 @@
 import { action, button, heading, show } from "../controls.js";
 import { fill, h } from "../dom.js";
 import { thumbnail } from "../thumbnails.js";
-import { grid } from "../tiles.js";
+import { grid, zoomSlider } from "../tiles.js";
 import { count } from "../wording.js";
 import { Arrangement } from "./arrangement.js";
 
@@ -94,6 +94,7 @@ export function groupingBoard({ collection, sitting, save, thanks, onKey }) {
       heading(
         "Group the textures that look alike",
         saved,
+        zoomSlider(board),
         action("Finish", saved, finish, "primary"),
       ),
       h(

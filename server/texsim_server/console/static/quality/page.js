@@ -30,6 +30,7 @@ export async function qualityPage({ collection, params, signal }) {
   const evaluation =
     shown && (await call("GET", within(collection, "evaluations", shown), { signal }));
 
+  const judge = truths.find(({ name }) => name === truth)?.form === "classes" ? "Labels" : "People";
   const outcome = h("div.outcome", {});
   const evaluate = async () => {
     await call("POST", within(collection, "evaluations"), { body: { truth }, signal });
@@ -56,7 +57,7 @@ export async function qualityPage({ collection, params, signal }) {
         history.length > 0 && evaluationHistory(collection, history, shown),
         await monitorPanels(collection, watching, truth),
       ),
-      evaluation && queryComparison(collection, evaluation),
+      evaluation && queryComparison(collection, evaluation, judge),
       h("details", {}, h("summary", {}, "Add a ground truth"), truthAdder(collection)),
     ),
   ];

@@ -8,7 +8,8 @@ import { crossValidated } from "./leaderboard.js";
 
 const STEP = 5;
 
-export function queryComparison(collection, { results, measure }) {
+/** `judge` names the truth's row. */
+export function queryComparison(collection, { results, measure }, judge) {
   const ranked = results.toSorted((a, b) => a.rank - b.rank);
   const chooser = select(
     ranked.map(({ feature }) => feature),
@@ -31,7 +32,7 @@ export function queryComparison(collection, { results, measure }) {
 
   function extend() {
     list.append(
-      ...remaining.splice(0, STEP).map((query) => comparison(collection, query, measure)),
+      ...remaining.splice(0, STEP).map((query) => comparison(collection, query, measure, judge)),
     );
     more.hidden = !remaining.length;
   }
@@ -48,7 +49,7 @@ export function queryComparison(collection, { results, measure }) {
   );
 }
 
-function comparison(collection, query, measure) {
+function comparison(collection, query, measure, judge) {
   const row = (title, ids, others) => [
     h("h3", {}, title),
     grid(
@@ -63,7 +64,7 @@ function comparison(collection, query, measure) {
     h(
       "div.rows",
       {},
-      row("People", query.people, query.machine),
+      row(judge, query.people, query.machine),
       row("Machine", query.machine, query.people),
     ),
   );

@@ -33,7 +33,7 @@ function report({ feature, textures, replaced, measure, before, after }) {
       "p",
       {},
       replaced
-        ? "Searches now use the new model."
+        ? "Searches now use the new model. Press Evaluate to put it on the leaderboard."
         : "The new model was no better, so the old one stays. More judgements may help.",
     ),
   );
