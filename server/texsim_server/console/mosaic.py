@@ -54,10 +54,12 @@ def grid_order(distances: NDArray[Any], columns: int) -> list[int]:
     """
     from scipy.optimize import linear_sum_assignment  # scipy loads slowly
 
+    if not len(distances):
+        return []
     order = np.arange(len(distances))
     cells = np.stack(np.divmod(order, columns), axis=1)
     apart = np.square(cells[:, None] - cells).sum(axis=2).astype(np.float32)
-    scaled = (distances / (distances.max(initial=0) or 1)).astype(np.float32)
+    scaled = (distances / (distances.max() or 1)).astype(np.float32)
     for radius in np.geomspace(max(columns / 3, 1), LAST_RADIUS, ROUNDS).tolist():
         checkpoint()
         # The floor keeps clear of subnormal numbers, which are very slow to multiply.
