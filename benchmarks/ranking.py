@@ -124,7 +124,9 @@ def fold_models(name: str, seeds: tuple[int, ...]) -> list[tuple[Array, Model, A
     views = cached(f"{name} views", measure, range(len(paths))).swapaxes(0, 1)
     fitted = []
     for fold in held_out(len(paths), seeds):
-        model = build_ranker(views[:, ~fold], groups, truth.subset(compress(truth.ids, ~fold)))
+        model = build_ranker(
+            name, views[:, ~fold], groups, truth.subset(compress(truth.ids, ~fold))
+        )
         fitted.append((fold, model, ranker.embed(model, views[0])))
     return fitted
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import compress, islice
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,20 +16,26 @@ from texsim_features import Feature, Model, Picture
 from texsim_features.perceptual import ranker
 from texsim_features.vectors import Floats
 
-# How many of `views_of` each ranker learns from. A view costs the deep one most of a second.
-VIEWS = {"perceptual": 6, "perceptual-deep": 2}
+
+class Recipe(NamedTuple):
+    views: int  # how many of `views_of` it learns from
+    appearance_share: float  # of a squared distance, where the judged part weighs 1
+
+
+# A view costs the deep ranker most of a second, and its judged part needs less help to know a copy.
+RECIPES = {"perceptual": Recipe(6, 0.2), "perceptual-deep": Recipe(2, 0.1)}
 
 _APPEARANCE_AXES = 128
-_APPEARANCE_SHARE = 0.2  # of a squared distance, where the judged part weighs 1
 _STEADINESS = 1.0
-_FARTHEST_COPY = 0.12  # reaches most crops and thumbnails
+_PULL = 0.5  # weak: equal relevance is only a guess
+_FARTHEST_COPY = 0.6  # reaches most crops and thumbnails
 _LEAST_SPREAD = 0.2  # of its group's: a statistic that hardly varies here may do so elsewhere
 
 Sample = Mapping[str, Floats]
 
 
 def sample_views(feature: Feature, pixels: Pixels, seed: int) -> list[Sample]:
-    views = islice(views_of(pixels, seed), VIEWS[feature.name])
+    views = islice(views_of(pixels, seed), RECIPES[feature.name].views)
     return [feature.sample(Picture(view)) for view in views]
 
 
@@ -39,12 +46,13 @@ def stacked(samples: Sequence[Sequence[Sample]]) -> tuple[Floats, Integers]:
     return views, np.repeat(np.arange(len(sizes)), sizes)
 
 
-def build_ranker(views: Floats, groups: Integers, judgements: Judgements) -> Model:
+def build_ranker(name: str, views: Floats, groups: Integers, judgements: Judgements) -> Model:
     """`views` and `groups` are as `stacked` returns them, in the order of the judgements."""
     model = _standardisation(views[0], groups)
     z = ranker.standardised(model, views)
     stage = _judged_stage(z, groups, judgements)
-    return ranker.with_stage({**model, **_appearance(z[:COPIES], groups)}, "shipped", stage)
+    appearance = _appearance(z[:COPIES], groups, RECIPES[name].appearance_share)
+    return ranker.with_stage({**model, **appearance}, "shipped", stage)
 
 
 def with_record(model: Model, views: Floats, judgements: Judgements) -> Model:
@@ -76,10 +84,10 @@ def _equal_relevance(groups: Integers) -> Floats:
 
 
 def _judged_stage(z: Floats, groups: Integers, judgements: Judgements) -> Model:
-    return fit_stage(z, groups, target_points(judgements, z[0]), _equal_relevance(groups))
+    return fit_stage(z, groups, target_points(judgements, z[0]), _equal_relevance(groups), _PULL)
 
 
-def _appearance(copies: Floats, groups: Integers) -> Model:
+def _appearance(copies: Floats, groups: Integers, share: float) -> Model:
     """The axes along which textures differ most, for how little their copies do."""
     weights = np.sqrt(_equal_relevance(groups))[groups]
     steady = weights[:, None] * steadying(copies * weights, _STEADINESS)
@@ -92,5 +100,5 @@ def _appearance(copies: Floats, groups: Integers) -> Model:
     return {
         "appearance": axes / size,
         "appearance centre": projected.mean(axis=0) / size,
-        "appearance weight": np.array(_APPEARANCE_SHARE**0.5, np.float32),
+        "appearance weight": np.array(share**0.5, np.float32),
     }

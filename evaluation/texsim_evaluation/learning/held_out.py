@@ -77,7 +77,8 @@ def record(
     """What a stage keeps.
 
     seen: the appearance of its textures, as views x textures x axes, the originals first.
-    farthest: the squared distance in appearance beyond which nothing counts as a copy.
+    farthest: beyond this squared distance, as a share of an appearance's squared length, nothing
+        counts as a copy.
     final, without: where the stage places its textures, and where one fitted without each fold
         does. These are turned to match `final`, to be compared with textures added later.
     """
@@ -87,7 +88,7 @@ def record(
     for places in without:
         left, _, right = linalg.svd(places.T @ final, full_matrices=False)
         turned.append(places @ left @ right)
-    reach = np.clip(_REACH * gaps, _ROUNDING, farthest)
+    reach = np.clip(_REACH * gaps, _ROUNDING, farthest * np.sum(seen[0] ** 2, axis=1).max())
     return {
         "seen": seen,
         "reach": reach,

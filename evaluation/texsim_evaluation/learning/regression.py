@@ -16,10 +16,12 @@ _STEADINESS = 0.5
 _VIEW_NOISE = 0.3  # people judged the original, so an altered view is weaker evidence
 
 
-def fit_stage(views: Floats, groups: Integers, targets: Floats, prior: Floats) -> Model:
+def fit_stage(
+    views: Floats, groups: Integers, targets: Floats, prior: Floats, pull: float
+) -> Model:
     """`views` is views x textures x standardised statistics; the first view is the original."""
     count, textures, _ = views.shape
-    relevance, noise = fit_relevance(views[0], groups, targets, prior)
+    relevance, noise = fit_relevance(views[0], groups, targets, prior, pull)
     projection = _projection(views, np.sqrt(relevance)[groups])
 
     centres = np.concatenate(views @ projection)

@@ -10,19 +10,18 @@ from texsim_features.vectors import Floats
 
 _TEXTURES = 400  # enough to settle a few dozen weights
 _DIMENSIONS = 8
-_STEPS = 15
-_PULL = 2  # towards the prior: the precision of a log weight
+_STEPS = 25
 _USUAL_NOISE = 0.04
 _USUAL_DISTANCE = 1.5
 
 
 def fit_relevance(
-    z: Floats, groups: Integers, targets: Floats, prior: Floats
+    z: Floats, groups: Integers, targets: Floats, prior: Floats, pull: float
 ) -> tuple[Floats, float]:
     """The weight of each group's squared distance, and the noise variance, of a Gaussian process.
 
-    `groups` gives the group of each column of `z`. With few textures, the weights stay in about
-    the proportions of `prior`.
+    `groups` gives the group of each column of `z`. The weights are drawn to the proportions of
+    `prior`, with `pull` as the precision of their logarithms.
     """
     step = -(-len(z) // _TEXTURES)
     z, y = z[::step], targets[::step, :_DIMENSIONS].astype(np.float64)
@@ -36,7 +35,7 @@ def fit_relevance(
     best = optimize.minimize(
         _improbability,
         start,
-        args=(start, distances, y),
+        args=(start, pull, distances, y),
         jac=True,
         method="L-BFGS-B",
         bounds=optimize.Bounds(start - 3, start + 4),
@@ -46,7 +45,11 @@ def fit_relevance(
 
 
 def _improbability(
-    logs: NDArray[np.float64], start: NDArray[np.float64], distances: Floats, y: NDArray[np.float64]
+    logs: NDArray[np.float64],
+    start: NDArray[np.float64],
+    pull: float,
+    distances: Floats,
+    y: NDArray[np.float64],
 ) -> tuple[float, NDArray[np.float64]]:
     """The negative log posterior, with the signal's variance solved for, and its gradient."""
     count, weights, noise = len(y), np.exp(logs[:-1]), np.exp(logs[-1])
@@ -62,5 +65,5 @@ def _improbability(
     by_kernel = columns / 2 * (inverse - count / misfit * dual @ dual.T)
     by_weight = -weights * (distances @ (by_kernel * kernel**2).astype(np.float32).ravel())
     moved = logs - start
-    gradient = np.append(by_weight, noise * np.trace(by_kernel)) + _PULL * moved
-    return value + _PULL / 2 * moved @ moved, gradient
+    gradient = np.append(by_weight, noise * np.trace(by_kernel)) + pull * moved
+    return value + pull / 2 * moved @ moved, gradient

@@ -23,7 +23,7 @@ def read_pertex(folder: Path) -> tuple[list[Path], Judgements]:
 def save_ranker(
     feature: Feature, views: Floats, groups: Integers, judgements: Judgements, path: Path
 ) -> None:
-    model = with_record(build_ranker(views, groups, judgements), views, judgements)
+    model = with_record(build_ranker(feature.name, views, groups, judgements), views, judgements)
     arrays = {name: a.astype(np.float16) if a.ndim > 1 else a for name, a in model.items()}
     if feature.name == "perceptual-deep":
         arrays["backbone"] = backbone.fingerprint(backbone.backbone_name())

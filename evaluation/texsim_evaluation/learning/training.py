@@ -25,7 +25,8 @@ SHARES = (0.03, 0.1, 0.3, 1, 3)
 # The judged textures cannot show the harm that a few of them do to the rest of a collection, so
 # with this many the shares are halved.
 _FEW = 20
-_FARTHEST_COPY = 0.015  # reaches a re-encoded or rescaled file, and few other textures
+_PULL = 2  # towards the relevance that Pertex gave each group of statistics
+_FARTHEST_COPY = 0.075  # reaches a re-encoded or rescaled file, and few other textures
 _TOLERANCE = 0.005  # a smaller gain in score counts as none
 
 
@@ -121,7 +122,7 @@ class _Lesson:
         rows = ~np.isin(self.folds, folds)
         targets = target_points(self._among(rows), self.vectors[rows])
         relevance = self.prior["shipped relevance"]
-        return fit_stage(self.z[None, rows], self.prior["groups"], targets, relevance)
+        return fit_stage(self.z[None, rows], self.prior["groups"], targets, relevance, _PULL)
 
     def _places(self, *folds: int) -> Floats:
         return ranker.placed(self._fit_without(*folds), self.z)

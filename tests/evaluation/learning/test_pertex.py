@@ -42,7 +42,7 @@ def test_the_method_meets_its_floors_on_held_out_textures_even_without_altered_v
     distances, within = np.empty((334, 334)), []
     for fold in np.arange(5)[:, None] == np.random.default_rng(7).permutation(334) % 5:
         others = pertex.truth.subset(compress(pertex.truth.ids, ~fold))
-        model = build_ranker(pertex.views[:, ~fold], pertex.groups, others)
+        model = build_ranker("perceptual", pertex.views[:, ~fold], pertex.groups, others)
         vectors = ranker.embed(model, pertex.views[0])
         distances[fold] = cdist(vectors[fold], vectors)
         own = np.ix_(fold, fold)

@@ -193,7 +193,9 @@ def test_other_features_are_no_rankers(samples):
 
 def test_relevance_goes_to_the_group_that_explains_the_targets():
     z = np.random.default_rng(0).normal(size=(80, 6)).astype(np.float32)
-    weights, _ = relevance.fit_relevance(z, np.arange(6) // 2, np.sin(z[:, 2:4]), np.ones(3, "f4"))
+    weights, _ = relevance.fit_relevance(
+        z, np.arange(6) // 2, np.sin(z[:, 2:4]), np.ones(3, "f4"), 2
+    )
     assert weights[1] > 10 * max(weights[0], weights[2])
 
 
@@ -201,7 +203,7 @@ def test_the_gradient_of_the_likelihood_matches_finite_differences():
     random = np.random.default_rng(0)
     parts, y = random.normal(size=(3, 20, 2)), random.normal(size=(20, 2))
     distances = np.stack([cdist(part, part, "sqeuclidean").ravel() for part in parts])
-    logs, rest = random.normal(size=4) - 1, (np.zeros(4), distances, y)
+    logs, rest = random.normal(size=4) - 1, (np.zeros(4), 2, distances, y)
     slopes = optimize.approx_fprime(logs, lambda x: relevance._improbability(x, *rest)[0], 1e-3)
     np.testing.assert_allclose(relevance._improbability(logs, *rest)[1], slopes, atol=0.02)
 
