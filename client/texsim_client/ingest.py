@@ -77,7 +77,8 @@ class _Stream:
         self._connection = connection
         self._retries = Retries(connection, safe=True)
         self.unanswered: deque[_Batch] = deque()
-        self.request_bytes = 0  # the most that the open stream has declared; 0 if none is open
+        self.request_bytes = 0  # the most that the open stream has declared
+        self._responses: Any = None
 
     def _open(self) -> None:
         self._outbox: SimpleQueue[Any] = SimpleQueue()
@@ -88,7 +89,7 @@ class _Stream:
 
     def send(self, batch: _Batch) -> None:
         """A larger request than was declared needs a new stream, so all must be answered first."""
-        if batch.size > self.request_bytes or not self.request_bytes:
+        if self._responses is None or batch.size > self.request_bytes:
             self.close()
             self.request_bytes = max(SMALL_BYTES, 1 << batch.size.bit_length())
             self._open()
@@ -118,7 +119,7 @@ class _Stream:
         return [slot or next(results) for slot in self.unanswered.popleft().slots]
 
     def close(self) -> None:
-        if not self.request_bytes:
+        if self._responses is None:
             return
         self._outbox.put(None)
         if self.unanswered:

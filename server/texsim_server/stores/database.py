@@ -79,7 +79,8 @@ class Database:
     def _open(self) -> None:
         is_new = not self._path.exists() or _is_blank(self._path)
         with _named_errors():
-            self._writer = self._connect()
+            # A cached statement would keep a copy of the last images that were bound to it.
+            self._writer = self._connect(cached_statements=0)
             if is_new:
                 self._writer.execute("PRAGMA auto_vacuum = INCREMENTAL")
             self._writer.executescript("""
@@ -95,8 +96,14 @@ class Database:
             if is_new:
                 self._writer.executescript(SCHEMA)
 
-    def _connect(self) -> sqlite3.Connection:
-        return sqlite3.connect(self._path, 60, isolation_level=None, check_same_thread=False)
+    def _connect(self, cached_statements: int = 128) -> sqlite3.Connection:
+        return sqlite3.connect(
+            self._path,
+            60,
+            isolation_level=None,
+            check_same_thread=False,
+            cached_statements=cached_statements,
+        )
 
     def rows(self, query: str, *arguments: object) -> list[Any]:
         try:

@@ -5,8 +5,8 @@ import sqlite3
 import threading
 import time
 from collections import deque
-from collections.abc import Hashable, Mapping, Sequence
-from itertools import islice
+from collections.abc import Container, Hashable, Mapping, Sequence
+from itertools import groupby, islice
 from pathlib import Path
 from typing import cast
 
@@ -35,6 +35,7 @@ class SqliteStore:
         # No other process writes, so the history of changes and the leases can live in memory.
         self._histories: dict[str, _History] = {}
         self._in_order = threading.Lock()
+        self._leaving: frozenset[int] = frozenset()  # the keys that the write under way removes
         self._leases: dict[str, tuple[str, float]] = {}
         self._leasing = threading.Lock()
 
@@ -98,8 +99,18 @@ class SqliteStore:
             writer.execute(delete, (scope, json.dumps(old)))
             _insert(writer, scope, new)
 
-        self._db.write(exchange, sum(map(_size_of, new)) if new else None)
-        self._history(scope).note(old, [write.row.key for write in new])
+        self._leaving = frozenset(old)
+        try:
+            self._db.write(exchange, sum(map(_size_of, new)) if new else None)
+            self._history(scope).note(old, [write.row.key for write in new])
+        finally:
+            self._leaving = frozenset()
+
+    def _await_history(self, keys: Sequence[int], found: Container[int]) -> None:
+        """Whoever sees that a key has gone will ask `changes` what replaced it."""
+        if (leaving := self._leaving) and any(k in leaving and k not in found for k in keys):
+            with self._in_order:
+                pass
 
     def rows_by_id(self, scope: str, ids: Sequence[str]) -> dict[str, Row]:
         # SQLite cuts JSON text at a null character, which no id has.
@@ -109,7 +120,9 @@ class SqliteStore:
 
     def rows_by_key(self, scope: str, keys: Sequence[int]) -> dict[int, Row]:
         rows = self._rows(f"textures WHERE scope = ? AND key IN {_LISTED}", scope, json.dumps(keys))
-        return {row.key: row for row in rows}
+        found = {row.key: row for row in rows}
+        self._await_history(keys, found)
+        return found
 
     def list_rows(self, scope: str, after: str, limit: int) -> list[Row]:
         page = "(SELECT * FROM textures WHERE scope = ? AND id > ? ORDER BY id LIMIT ?)"
@@ -141,7 +154,9 @@ class SqliteStore:
             SELECT key, content FROM textures CROSS JOIN vectors USING (texture)
             WHERE scope = ? AND identity = ? AND key IN {_LISTED}
         """
-        return dict(self._db.rows(query, scope, identity, json.dumps(keys)))
+        found = dict(self._db.rows(query, scope, identity, json.dumps(keys)))
+        self._await_history(keys, found)
+        return found
 
     def put_vectors(self, scope: str, identity: str, vectors: Mapping[int, bytes]) -> None:
         put = "REPLACE INTO vectors SELECT texture, ?, ? FROM textures WHERE scope = ? AND key = ?"
@@ -214,12 +229,13 @@ def _insert(writer: sqlite3.Connection, scope: str, writes: Sequence[Write]) -> 
 
 
 def _insert_all(writer: sqlite3.Connection, table: str, rows: Sequence[Sequence[object]]) -> None:
-    """Many rows a statement: `executemany` takes the GIL back after each, and stalls searches."""
+    """Many rows a statement: each statement takes the GIL back, which stalls searches."""
     step = 64
-    for start in range(0, len(rows), step):
-        part = rows[start : start + step]
-        slots = ", ".join([f"({', '.join('?' * len(part[0]))})"] * len(part))
-        writer.execute(f"INSERT INTO {table} VALUES {slots}", [v for row in part for v in row])
+    parts = (rows[start : start + step] for start in range(0, len(rows), step))
+    for count, alike in groupby(parts, len):
+        slots = ", ".join([f"({', '.join('?' * len(rows[0]))})"] * count)
+        values = ([value for row in part for value in row] for part in alike)
+        writer.executemany(f"INSERT INTO {table} VALUES {slots}", values)
 
 
 class _History:

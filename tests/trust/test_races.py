@@ -1,0 +1,23 @@
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+from texsim_client import Item, SuppliedFeature
+from texsim_server.stores import sqlite
+
+
+def test_a_search_between_a_commit_and_its_history_finds_the_new_version(client, monkeypatch):
+    client.create_collection(supplied=[SuppliedFeature("v", "euclidean", 1)])
+    client.ingest([Item("a", vectors={"v": [1]})])
+    committed, note = threading.Event(), sqlite._History.note
+
+    def note_late(*arguments):
+        committed.set()
+        time.sleep(0.5)
+        note(*arguments)
+
+    monkeypatch.setattr(sqlite._History, "note", note_late)
+    with ThreadPoolExecutor() as threads:
+        threads.submit(client.ingest, [Item("a", vectors={"v": [2]})])
+        assert committed.wait(60)
+        assert [(hit.id, hit.distance) for hit in client.search(vector=[0]).hits] == [("a", 2)]
