@@ -137,6 +137,13 @@ def test_flow_matches_plain_trigonometry():
     np.testing.assert_allclose(found["patchiness"], expected, atol=1e-4)
 
 
+def test_polarity_is_skewness_and_changes_sign_with_the_image():
+    found, negative = (classical_statistics(Picture(p))["polarity"] for p in (BRICK, 255 - BRICK))
+    (tile,) = square_tiles(Picture(BRICK), 384)
+    assert np.sinh(found[0]) / 2 == pytest.approx(skew(tile, axis=None), rel=1e-3)
+    np.testing.assert_allclose(negative, -found, atol=1e-3)
+
+
 def test_region_sums_match_scikit_image():
     labels = label(np.pad(GRAVEL[:60, :80] > 140, 1), connectivity=1).astype(np.int32)
     sums = blobs._region_sums(labels, labels.max() + 1)

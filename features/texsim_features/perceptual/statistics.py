@@ -12,6 +12,7 @@ from texsim_features.codes.basic import count_codes
 from texsim_features.perceptual.blobs import blob_statistics
 from texsim_features.perceptual.envelopes import envelope_statistics
 from texsim_features.perceptual.flow import flow_statistics
+from texsim_features.perceptual.polarity import polarity_statistics
 from texsim_features.perceptual.spectrum import Named, spectral_statistics
 from texsim_features.perceptual.tiles import square_tiles
 from texsim_features.picture import Level, Picture
@@ -43,6 +44,11 @@ def _grouped(parts: Named) -> Groups:
 def _of_square(z: Floats) -> Named:
     yield from spectral_statistics(z)
     yield from envelope_statistics(z)
+    yield from _by_level(z)
+    yield from polarity_statistics(z)
+
+
+def _by_level(z: Floats) -> Named:
     for level in range(LEVELS):
         across = np.asarray(cv2.Scharr(z, -1, 1, 0, scale=1 / 32), np.float32)
         down = np.asarray(cv2.Scharr(z, -1, 0, 1, scale=1 / 32), np.float32)
