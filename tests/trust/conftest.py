@@ -1,5 +1,6 @@
 import dataclasses
 import threading
+import time
 
 import pytest
 
@@ -13,6 +14,7 @@ class Gate:
         self.open = threading.Event()
         self.open.set()
         self.entered = []
+        self.seconds = 0  # that each takes once it is let through
 
 
 @pytest.fixture
@@ -22,6 +24,7 @@ def gate(monkeypatch):
     def describe(level):
         gate.entered.append(level.index)
         gate.open.wait(120)
+        time.sleep(gate.seconds)
         return real.describe(level)
 
     monkeypatch.setattr(basic, "LBP_BASIC", dataclasses.replace(real, describe=describe))

@@ -154,6 +154,7 @@ def test_a_call_frees_its_images_however_it_ends(small, impatient):
 
 
 def test_a_deadline_stops_a_batch(small, gate):
+    gate.seconds = 0.1  # the server's deadline is a little later than the client's
     gate.open.clear()
     with Client(small.address, timeout=2) as client, pytest.raises(DeadlineExceeded):
         client.search_batch([png(pattern(0))] * 200)
