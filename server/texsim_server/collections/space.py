@@ -16,7 +16,7 @@ from texsim_indexes import Index
 from texsim_server.cancellation import checkpoint, holding
 from texsim_server.collections.config import FeatureEntry
 from texsim_server.executors import Executor, extract_all, in_order
-from texsim_server.stores.protocol import Keys, Store
+from texsim_server.stores.protocol import Changes, Keys, Store
 from texsim_server.vectors import pack, received, unpack, unpack_model
 
 LOAD_BYTES = 16 * 2**20
@@ -133,27 +133,42 @@ class Space:
         store, scope = self._site.store, self._site.scope
         cursor, self._cursor = self._cursor, None  # if this stops half way, compare every key
         changes = None if cursor is None else store.changes(scope, cursor)
-        if changes is None:
-            cursor = store.cursor(scope)
-            stored, indexed = np.sort(store.keys(scope)), np.sort(index.keys())
-            added, removed = _lacking(stored, indexed), _lacking(indexed, stored)
-        else:
-            cursor = changes.cursor
-            added = [key for key, present in changes.present.items() if present]
-            removed = [key for key, present in changes.present.items() if not present]
-        # Adding first means that a replaced texture is never absent. Searches pass over old keys.
+        while True:
+            if changes is None:
+                cursor = store.cursor(scope)
+                stored, indexed = np.sort(store.keys(scope)), np.sort(index.keys())
+                added, removed = _lacking(stored, indexed), _lacking(indexed, stored)
+            else:
+                cursor = changes.cursor
+                added = [key for key, present in changes.present.items() if present]
+                removed = [key for key, present in changes.present.items() if not present]
+            # Adding first means that a replaced texture is never absent: searches pass over old
+            # keys. So if one was replaced again meanwhile, its newest version must come first too.
+            missed = self._add(index, added)
+            later = store.changes(scope, cursor) if missed else None
+            if not missed or (later and missed.isdisjoint(later.present)):
+                break
+            retried = {**dict.fromkeys(removed, False), **later.present} if later else {}
+            changes = later and Changes(later.cursor, retried)
+        if removed:
+            index.remove(np.array(removed, np.int64))
+        self._cursor = cursor
+
+    def _add(self, index: Index, keys: list[int]) -> set[int]:
+        """Gives the keys that have no vector."""
+        missed: set[int] = set()
         start, step = 0, 128
-        while start < len(added):
+        while start < len(keys):
             checkpoint()
-            vectors = self.vectors(added[start : start + step])
+            part = keys[start : start + step]
+            vectors = self.vectors(part)
+            missed.update(set(part) - vectors.keys())
             start += step
             if vectors:
                 index.add(np.fromiter(vectors, np.int64), list(vectors.values()))
                 step = LOAD_BYTES // len(pack(next(iter(vectors.values()))))
                 step = min(max(step, 16), 4096)
-        if removed:
-            index.remove(np.array(removed, np.int64))
-        self._cursor = cursor
+        return missed
 
     def typical_distance(self) -> float:
         """The mean distance between textures: the unit in which features are weighed.
