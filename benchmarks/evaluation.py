@@ -73,27 +73,29 @@ def peers() -> None:
 
 
 def write_large(folder: Path) -> None:
-    """A synthetic truth as CSV with 19 digits a value, and histograms that follow it."""
+    """A synthetic truth as npy and as CSV with 19 digits a value, and histograms that follow it."""
     random = np.random.default_rng(0)
     points = random.random((LARGE, 8))
     np.save(folder / "vectors.npy", np.float32(points @ random.random((8, 1280))))
-    np.savetxt(folder / "large.csv", 1 - cdist(points, points) / 3, delimiter=",")
+    similarity = 1 - cdist(points, points) / 3
+    np.save(folder / "large.npy", similarity)
+    np.savetxt(folder / "large.csv", similarity, delimiter=",")
 
 
-def large(folder: Path) -> None:
-    with served(folder / "large") as client:
+def large(folder: Path, suffix: str) -> None:
+    with served(folder / suffix) as client:
         client.create_collection(supplied=[SuppliedFeature("histogram", "chi-square", 1280)])
         vectors = enumerate(np.load(folder / "vectors.npy"), 1)
         client.ingest(Item(str(number), vectors={"histogram": row}) for number, row in vectors)
         start = time.process_time()
-        client.create_truth("large", folder / "large.csv")
+        client.create_truth("large", folder / f"large.{suffix}")
         read = time.process_time()
         client.evaluate("large")
         done = time.process_time()
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
     print(
-        f"{LARGE:,} textures: read in {read - start:.1f} s, evaluated in {done - read:.1f} s; "
-        f"client and server together peak at {peak:.2f} GB"
+        f"{LARGE:,} textures from {suffix}: read in {read - start:.1f} s, "
+        f"evaluated in {done - read:.1f} s; client and server together peak at {peak:.2f} GB"
     )
 
 
@@ -101,7 +103,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         # A process each, so that the peak is of the large truth alone.
         with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
-            for step in (write_large, large):
+            for step in (write_large, partial(large, suffix="csv"), partial(large, suffix="npy")):
                 pool.submit(step, Path(scratch)).result()
         pertex(Path(sys.argv[1]) if sys.argv[1:] else Path(scratch, "pertex"))
     peers()

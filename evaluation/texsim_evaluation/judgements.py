@@ -59,14 +59,21 @@ class Judgements:
 
     @classmethod
     def from_pairs(
-        cls, ratings: Sequence[tuple[str, str, float]], values: Values = "similarity"
+        cls,
+        ratings: Sequence[tuple[str, str, float]],
+        values: Values = "similarity",
+        directed: bool = False,
     ) -> "Judgements":
-        """From (texture, texture, rating). A pair rated several times gets the mean."""
+        """From (texture, texture, rating). A pair rated several times gets the mean.
+
+        If `directed`, the first texture is a query, and a rating belongs to its row alone.
+        """
         ids, pairs = _positions([rating[:2] for rating in ratings])
-        cells = _pair_keys(pairs, len(ids))
+        cells = pairs[:, 0] * len(ids) + pairs[:, 1] if directed else _pair_keys(pairs, len(ids))
         rated, which = np.unique(cells, return_inverse=True)
         means = np.bincount(which, [rating[2] for rating in ratings]) / np.bincount(which)
-        return cls(ids, _unit_similarity(_symmetric(rated, means, len(ids)), values), "pairs")
+        matrix = _filled(rated, means, len(ids), both_ways=not directed)
+        return cls(ids, _unit_similarity(matrix, values), "pairs")
 
     @classmethod
     def from_groupings(cls, sessions: Sequence[Sequence[Collection[str]]]) -> "Judgements":
@@ -193,9 +200,11 @@ def _pair_keys(pairs: Integers, count: int) -> Integers:
     return keys
 
 
-def _symmetric(keys: Integers, values: NDArray[Any], count: int) -> Floats:
+def _filled(keys: Integers, values: NDArray[Any], count: int, both_ways: bool = True) -> Floats:
     matrix = np.full((count, count), np.nan)
-    matrix.flat[keys] = matrix.T.flat[keys] = values
+    matrix.flat[keys] = values
+    if both_ways:
+        matrix.T.flat[keys] = values
     return matrix
 
 
@@ -229,6 +238,6 @@ def _pair_strengths(trials: Integers, count: int) -> Floats:
         rows = np.arange(len(trials)).repeat(2)
         contests = csr_array((np.tile([1.0, -1.0], len(trials)), (rows, columns)))
         strengths = lsqr(contests, np.ones(len(trials)), damp=1)[0]
-    similarity = _symmetric(pairs, expit(2 * strengths), count)
+    similarity = _filled(pairs, expit(2 * strengths), count)
     np.fill_diagonal(similarity, 1)
     return similarity

@@ -6,8 +6,8 @@ Every measure reads these arrays, so the rules for ties and gaps stand here once
 - The machine's ties go by position, which is id order for matched judgements.
 - People's ties are no ranking. Any order within a tie is right, and a tie for last place (the
   zeros of a sparse matrix, the other classes) is not on their list at all.
-- A finely graded row, where nine values in ten are distinct, is a full ranking whose few ties
-  are accidents of rounding. They go by position, as in the published figures.
+- A finely graded row, where nine values in ten are distinct, is a full ranking whose small
+  ties are accidents of rounding. They go by position, as in the published figures.
 """
 
 from collections.abc import Iterator
@@ -22,6 +22,7 @@ from texsim_evaluation.judgements import Floats, Integers
 
 Mask = NDArray[np.bool_]
 _FINELY_GRADED = 0.9
+_LARGEST_ACCIDENT = 5
 _BLOCK_CELLS = 2**17
 
 
@@ -46,11 +47,13 @@ class People:
         starts = np.ones(rows.shape, bool)
         starts[:, 1:] = ordered[:, 1:] != ordered[:, :-1]
         repeats = (~starts).sum(axis=1, keepdims=True)
-        starts |= repeats <= (1 - _FINELY_GRADED) * candidates
         first = np.flatnonzero(starts)
         sizes = np.diff(first, append=starts.size)
         ahead = np.repeat(first % rows.shape[1], sizes).reshape(rows.shape)
         tied = np.repeat(sizes, sizes).reshape(rows.shape)
+        accidents = (repeats <= (1 - _FINELY_GRADED) * candidates) & (tied <= _LARGEST_ACCIDENT)
+        ahead = np.where(accidents, np.arange(rows.shape[1]), ahead)
+        tied[accidents] = 1
 
         last_tie = np.take_along_axis(tied, np.maximum(candidates - 1, 0), axis=1)
         listed = candidates - np.where(last_tie > 1, last_tie, 0)

@@ -1,6 +1,6 @@
 """Scoring rankers against one ground truth, and comparing them."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -73,10 +73,6 @@ class Scorer:
             raise JudgementError(f"scoring needs 3 judged textures, and there are {len(truth)}")
         self.truth = truth
         self._between_blocks = between_blocks
-        self._blocks = []
-        for block in query_blocks(len(truth), len(truth)):
-            between_blocks()
-            self._blocks.append((block, People.of(truth.similarity, np.arange(len(truth))[block])))
         if truth.has_trials:
             self.measures: list[str] = [truth.form]
             prefers = bool(len(self._trials))
@@ -84,10 +80,20 @@ class Scorer:
             self.measures = measure_names(dict.fromkeys(depths))
             # One query's list says nothing about how alike another's textures are.
             self.measures += [] if truth.form == "rankings" else [PAIR_OF_PAIRS]
-            prefers = any(people.has_preference.any() for _, people in self._blocks)
+            prefers = any(people.has_preference.any() for _, people in self._each_block())
         if not prefers:
             raise JudgementError("the judgements prefer no texture to another, so nothing scores")
         self.headline = self.measures[0]
+
+    def _each_block(self) -> Iterator[tuple[slice, People]]:
+        count = len(self.truth)
+        for block in query_blocks(count, count):
+            self._between_blocks()
+            yield block, People.of(self.truth.similarity, np.arange(count)[block])
+
+    @cached_property
+    def _blocks(self) -> list[tuple[slice, People]]:
+        return list(self._each_block())
 
     @cached_property
     def _trials(self) -> Integers:

@@ -125,6 +125,14 @@ def test_retrieving_tied_zeros_earns_nothing():
     assert np.isnan(g[1:]).all()
 
 
+def test_a_large_tie_in_a_finely_graded_row_is_still_no_ranking():
+    similarity = np.tile(np.linspace(1, 0, 200), (200, 1))
+    similarity[0, 1:16] = 1
+    distances = -similarity
+    distances[0, 1:16] -= np.arange(15)
+    assert g_and_m(distances, similarity, 10, [0]) == (1, 1)
+
+
 def test_a_texture_not_compared_with_the_query_does_not_lower_its_score():
     truth = Judgements.from_pairs([("a", "b", 0.9), ("a", "c", 0.1), ("c", "d", 0.5)])
     assert g_and_m(np.array([[0, 2, 3, 1]]), truth.similarity, 1, [0]) == (1, 1)

@@ -15,6 +15,20 @@ EXAMPLES = [
         "participant,group,texture\nann,1,x\nann,1,y\nann,2,z\nbo,1,x\nbo,1,z",
         Judgements.from_groupings([[["x", "y"], ["z"]], [["x", "z"]]]),
     ),
+    (
+        "texture,P1,P2\nx,1,big\ny,1,\nz,2,big",
+        Judgements.from_groupings([[["x", "y"], ["z"]], [["x", "z"]]]),
+    ),
+    ("reference,target,position,similarity\nx,y,2,0.75\ny,z,1,0.25", PAIRS),
+    (
+        "query,1,2\n1,3,2\n2,3,1",
+        Judgements.from_rankings([("1", {"3": 1, "2": 2}), ("2", {"3": 1, "1": 2})]),
+    ),
+    ("query,similarity rank,neighbour\nx,2,z\nx,1,y\nz,1,y", RANKINGS),
+    (
+        "anchor,a,b,choice\nx,y,z,z\ny,x,z,skip",
+        Judgements.from_triplets([("x", "z", "y")]),
+    ),
     ("query,rank,texture\nx,2,z\nx,1,y\nz,1,y", RANKINGS),
     ("query,rank 1,rank 2\nx,y,z\nz,y", RANKINGS),
     (
@@ -50,12 +64,22 @@ def test_options_stand_in_for_headings(table, options, expected):
     np.testing.assert_equal(vars(read_judgements(table.encode(), **options)), vars(expected))
 
 
+def test_one_querys_scores_are_not_mixed_with_anothers():
+    truth = read_judgements(b"query,texture,similarity\nx,y,0.5\nx,z,0.25\ny,x,0.75")
+    np.testing.assert_equal(truth.similarity[:2], [[1, 0.5, 0.25], [0.75, 1, np.nan]])
+
+
 @pytest.mark.parametrize(
     ("table", "options", "cause"),
     [
         ("a,b,rating\nx,y,3", {}, "similarities or distances"),
         ("a,b,distance\nx,y,3", {"values": "similarity"}, "does not hold similarity"),
         ("a,b,similarity,distance\nx,y,1,0", {}, "keep one"),
+        ("a,b,rating,viewing distance\nx,y,3,50", {}, "keep one"),
+        ("a,b,similarity rank\nx,y,1", {}, "similarities or distances"),
+        ("a,b,similarity (1=identical)\nx,y,1", {}, "similarities or distances"),
+        ("anchor,positive,negative,response\nx,y,z,z", {}, "'positive' or 'response'"),
+        ("texture,P1,P2\n1,1,0.5\n2,0.5,1", {}, "--form matrix"),
         ("a,b,similarity\nx,y,0,5", {}, "line 2 has 4 cells under 3"),
         ("a,b,similarity\nx,,0.5", {}, "line 2: column 2"),
         ("a,b,similarity", {}, "no judgements"),

@@ -1,6 +1,10 @@
+from zipfile import ZipFile
+
 import numpy as np
 import pytest
 from scipy.sparse import csc_array
+from scipy.spatial.distance import pdist, squareform
+from scipy.stats import zscore
 
 from tests.evaluation.files import NAMES, NUMBERS, SIMILARITY, grid, mat, saved, text, xlsx
 from texsim_evaluation import JudgementError, read_judgements
@@ -76,23 +80,50 @@ def test_shuffled_rows_follow_their_labels_or_are_refused(matrix, ids):
         (mat(S=SIMILARITY, ids=np.arange(101.0, 113)), [str(n) for n in range(101, 113)]),
         (text([NAMES, *grid(header=None, labels=NAMES)], " "), NAMES),
         (text([NUMBERS, *grid(header=None, labels=NUMBERS)]), NUMBERS),
+        (text(grid(header=[f"X{n}" for n in NUMBERS], labels=NUMBERS)), NUMBERS),
+        (text(grid(header=[f"V{n}" for n in NUMBERS], labels=NUMBERS)), NUMBERS),
+        (text(grid(header=[f"V{n}" for n in NUMBERS])), NUMBERS),
+        (text(grid(labels=NUMBERS, corner="query")), NUMBERS),
         (text([[f"{cell:.2%}" for cell in row] for row in SIMILARITY]), NUMBERS),
         (
             text(grid(header=list("abcdefghijkl"), labels="abcdefghijkl", corner="score")),
             "abcdefghijkl",
         ),
     ],
-    ids=range(13),
+    ids=range(17),
 )
 def test_files_from_numpy_matlab_and_r(content, ids):
     assert_is_the_matrix(read_judgements(content), ids)
 
 
-@pytest.mark.parametrize("diagonal", [0, np.nan, -1, 999])
+@pytest.mark.parametrize("diagonal", [0, np.nan, -1, 999, np.inf])
 def test_similarities_with_a_blanked_diagonal_are_never_taken_for_distances(diagonal):
     content = text(grid(np.where(np.eye(12), diagonal, SIMILARITY), labels=NUMBERS))
     with pytest.raises(JudgementError, match="--values"):
         read_judgements(content)
+    assert_is_the_matrix(read_judgements(content, values="similarity"))
+
+
+@pytest.mark.parametrize("diagonal", [0, 1])
+@pytest.mark.parametrize("count", [5, 12, 20])
+def test_noisy_ratings_are_not_taken_for_distances_on_the_word_of_the_diagonal(count, diagonal):
+    random = np.random.default_rng(0)
+    for _ in range(10):
+        likeness = -zscore(pdist(random.random((count, 8))))
+        ratings = squareform(random.normal(4 + 1.3 * likeness, 1.5).clip(1, 7).round())
+        with pytest.raises(JudgementError, match="--values"):
+            read_judgements(saved(np.save, ratings + diagonal * np.eye(count)))
+
+
+def test_distances_with_a_high_diagonal_are_not_taken_for_similarities():
+    content = saved(np.save, 1 - SIMILARITY + np.eye(12))
+    with pytest.raises(JudgementError, match="--values"):
+        read_judgements(content)
+    assert_is_the_matrix(read_judgements(content, values="distance"))
+
+
+def test_a_symmetric_matrix_is_in_order_whatever_its_diagonal():
+    content = saved(np.save, np.where(np.eye(12), 0.7, SIMILARITY))
     assert_is_the_matrix(read_judgements(content, values="similarity"))
 
 
@@ -138,16 +169,20 @@ def test_a_name_settles_an_empty_diagonal_unless_the_values_contradict_it():
         (text(grid(labels=["x", *NUMBERS[1:]])), {}, "row label 'x'"),
         (text(grid(header=["a"] * 12)), {}, "more than once"),
         (text(grid()).replace(b",1.0,", b",one,", 1), {}, "line 3: 'one' is not a number"),
-        (text(grid()).replace(b",1.0,", b",inf,", 1), {}, "infinite"),
+        (text(grid()).replace(b",0.5683,", b",inf,", 1), {}, "infinite"),
         (b"0;1,250;900\n1,250;0;40\n900;40;0", {}, "thousands"),
+        (b"0;1.250;900\n1.250;0;40\n900;40;0", {}, "line 1: '1.250' could"),
+        (b"0;1.250;0,5\n1.250;0;40\n0,5;40;0", {}, "line 1: '1.250' could"),
         ("1,0\n0,1".encode("utf-16"), {}, "UTF-8"),
+        (",é,b\né,1,0\nb,0,1".encode("cp1252"), {}, "not UTF-8"),
+        (saved(lambda file: ZipFile(file, "w").writestr("content.xml", "")), {}, "neither xlsx"),
         (xlsx(a=grid(), b=grid()), {}, "'a', 'b' could be meant"),
         (mat(a=SIMILARITY, b=SIMILARITY), {"part": "c"}, "no part 'c'"),
         (saved(np.save, SIMILARITY[:5]), {}, r"\(5, 12\)"),
         (saved(np.save, SIMILARITY.astype(object)), {}, "pickled"),
         (b"MATLAB 7.3 MAT-file".ljust(124) + b"\0\2IM", {}, "-v7"),
     ],
-    ids=range(21),
+    ids=range(25),
 )
 def test_what_is_doubtful_is_refused_with_its_cause(content, options, cause):
     with pytest.raises(JudgementError, match=cause):

@@ -78,4 +78,6 @@ def read_npy(stream: IO[bytes]) -> NDArray[Any]:
 def read_npz(archive: zipfile.ZipFile) -> dict[str, NDArray[Any]]:
     with damage_reported("NumPy"):
         names = [name for name in archive.namelist() if name.endswith(".npy")]
+        if not names:
+            raise JudgementError("this zip archive is neither xlsx nor npz; save as xlsx or CSV")
         return {name.removesuffix(".npy"): read_npy(archive.open(name)) for name in names}

@@ -12,23 +12,25 @@ from texsim_evaluation.errors import MAX_ROWS, JudgementError, some_of
 from texsim_evaluation.judgements import Form, Judgements, Values
 from texsim_evaluation.matching import loosely
 from texsim_evaluation.reading.direction import SAY_WHICH, direction_named
-from texsim_evaluation.reading.rows import Numbers, Row, number
+from texsim_evaluation.reading.rows import MISSING, Numbers, Row, number
 
-_THING = "(?:id|texture|image|img|item|stimulus|stim|file|filename|name)(?:id|name)?"
+_THING = "(?:id|texture|image|img|item|stimulus|stim|file|filename|name|option|var)(?:id|name)?"
+_PERSON = "participant|subject|observer|session|rater|user|judge|person"
 _HEADINGS = {
     "a": f"(?:{_THING})?a|{_THING}1|first|left[a1]|a1|pair1[a1]|left|source",
     "b": f"(?:{_THING})?b|{_THING}2|second|left[b2]|a2|pair1[b2]|right|target",
     "c": f"(?:{_THING})?c|{_THING}3|third|right[a1]|b1|pair2[a1]",
     "d": f"(?:{_THING})?d|{_THING}4|fourth|right[b2]|b2|pair2[b2]",
     "query": f"(?:query|anchor|reference|ref)(?:{_THING})?",
-    "texture": f"{_THING}|path|result|candidate|hit",
+    "texture": f"{_THING}|path|result|candidate|hit|target|neighbou?r|match",
     "nearer": "positive|pos|nearer|near|closer|chosen|winner|moresimilar",
     "farther": "negative|neg|farther|far|further|rejected|loser|lesssimilar",
     "odd": "odd|oddone|oddoneout",
     "choice": "choice|answer|response|chosen|winner|moresimilar|morealike",
     "value": ".*(?:similarity|distance|rating|score).*|sim|dist|dissim|value|difference",
-    "rank": "rank|position|place",
-    "participant": "(?:participant|subject|observer|session|rater|user|judge|person)(?:id)?",
+    "rank": "(?:similarity)?rank|position|place",
+    "participant": f"(?:{_PERSON})(?:id)?",
+    "participants": f"(?:{_PERSON}|p)[0-9]+",
     "group": "(?:group|pile|cluster)(?:id|name)?",
     "class": "(?:class|label|category|material|group|cluster)(?:id|name)?",
 }
@@ -46,9 +48,7 @@ class Table:
     header: Sequence[str]
     values: Values | None
 
-    def records(self, *roles: str) -> Iterator[tuple[int, list[str]]]:
-        """Each row's line and its cells for these roles."""
-        places = [self.columns.get(role) for role in roles]
+    def checked_rows(self) -> Iterator[Row]:
         for line, cells in self.rows:
             if cells == self.header or (len(cells) == 1 and cells[0].startswith("#")):
                 continue
@@ -56,11 +56,20 @@ class Table:
                 raise JudgementError(
                     f"line {line} has {len(cells)} cells under {len(self.header)} headings"
                 )
-            record = [cells[at] if at is not None and at < len(cells) else "" for at in places]
-            for role, at, cell in zip(roles, places, record, strict=True):
-                if not cell and at is not None and role not in ("value", "choice"):
-                    raise JudgementError(f"line {line}: column {at + 1} ({role}) is empty")
-            yield line, record
+            yield Row(line, cells)
+
+    def record(self, line: int, cells: Sequence[str], roles: Sequence[str]) -> list[str]:
+        record = []
+        for role in roles:
+            at = self.columns.get(role)
+            record.append(cells[at] if at is not None and at < len(cells) else "")
+            if not record[-1] and at is not None and role not in ("value", "choice"):
+                raise JudgementError(f"line {line}: column {at + 1} ({role}) is empty")
+        return record
+
+    def records(self, *roles: str) -> Iterator[tuple[int, list[str]]]:
+        """Each row's line and its cells for these roles."""
+        return ((line, self.record(line, cells, roles)) for line, cells in self.checked_rows())
 
 
 def _pairs(table: Table) -> Judgements:
@@ -72,13 +81,17 @@ def _pairs(table: Table) -> Judgements:
     if values is None:
         raise JudgementError(f"the ratings could be similarities or distances; {SAY_WHICH}")
     numbers = Numbers()
-    first = "a" if "a" in table.columns and "b" in table.columns else "query"
-    ratings = [
-        (a, b, numbers.read_one(line, value))
-        for line, (a, b, value) in table.records(first, "b" if first == "a" else "texture", "value")
+    has_queries = not {"a", "b"} <= table.columns.keys()
+    roles = ("query", "texture") if has_queries else ("a", "b")
+    cells = [
+        (a, b, numbers.read(line, [value]).item())
+        for line, (a, b, value) in table.records(*roles, "value")
     ]
     numbers.check()
-    return Judgements.from_pairs([row for row in ratings if not math.isnan(row[2])], values)
+    ratings = [row for row in cells if not math.isnan(row[2])]
+    pairs = {(a, b) for a, b, _ in ratings if a != b} if has_queries else set()
+    # A table that lists each pair once means it both ways round.
+    return Judgements.from_pairs(ratings, values, directed=any((b, a) in pairs for a, b in pairs))
 
 
 def _label(line: int, cell: str) -> str:
@@ -94,6 +107,24 @@ def _groupings(table: Table) -> Judgements:
     sessions: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for line, (participant, group, texture) in table.records("participant", "group", "texture"):
         sessions[_label(line, participant)][_label(line, group)].append(texture)
+    return Judgements.from_groupings([list(groups.values()) for groups in sessions.values()])
+
+
+def _grouping_columns(table: Table) -> Judgements:
+    """A row a texture and a column a participant, who did not see it if the cell is empty."""
+    columns = _roles(table.header)["participants"]
+    sessions: dict[int, dict[str, list[str]]] = {column: defaultdict(list) for column in columns}
+    for line, cells in table.checked_rows():
+        (texture,) = table.record(line, cells, ["texture"])
+        for column, groups in sessions.items():
+            label = cells[column] if column < len(cells) else ""
+            if label.lower() in MISSING:
+                continue
+            if not (number(label) or 0.0).is_integer():
+                raise JudgementError(
+                    f"line {line}: {label!r} is no group; if this is a matrix, give --form matrix"
+                )
+            groups[_label(line, label)].append(texture)
     return Judgements.from_groupings([list(groups.values()) for groups in sessions.values()])
 
 
@@ -122,9 +153,7 @@ def _ranked_rows(table: Table) -> Judgements:
     lists = []
     entries = 0
     start = table.columns["query"]
-    for line, cells in table.rows:
-        if cells == table.header:
-            continue
+    for line, cells in table.checked_rows():
         query, *ranked = [cell for cell in cells[start:] if cell] or [""]
         if not ranked or not cells[start] or len(set(ranked)) < len(ranked):
             raise JudgementError(f"line {line} is not a query followed by distinct textures")
@@ -150,12 +179,22 @@ def _pair_of_pairs(table: Table) -> Judgements:
 
 
 def _triplets(table: Table) -> Judgements:
+    if table.columns.get("choice") not in (None, table.columns["nearer"]):
+        raise JudgementError(
+            f"the answer could be {table.header[table.columns['nearer']]!r} or "
+            f"{table.header[table.columns['choice']]!r}; name the columns anchor, a, b, choice, "
+            "or remove the choice"
+        )
     records = table.records("query", "nearer", "farther")
     return Judgements.from_triplets([(query, near, far) for _, (query, near, far) in records])
 
 
 def _triplet_choices(table: Table) -> Judgements:
-    records = [record for record in table.records("query", "a", "b", "choice") if record[1][3]]
+    records = [
+        (line, cells)
+        for line, cells in table.records("query", "a", "b", "choice")
+        if cells[3].lower() not in _NEITHER
+    ]
     # Whether `2` is a side or a texture is settled for the whole column, never row by row.
     by_id = all(choice in (a, b) for _, (_, a, b, choice) in records)
     choices = {choice.lower() for _, (*_, choice) in records}
@@ -198,6 +237,7 @@ _LAYOUTS = (
     Layout("pairs", ("query", "texture", "value"), _pairs),
     Layout("groupings", ("participant", "group", "texture"), _groupings),
     Layout("classes", ("texture", "class"), _classes),
+    Layout("groupings", ("texture", "participants"), _grouping_columns),
 )
 
 
@@ -213,8 +253,10 @@ def _roles(header: Sequence[str]) -> dict[str, list[int]]:
     }
     if len(roles["texture"]) > 1:  # then a bare `id` numbers the rows
         roles["texture"] = [index for index in roles["texture"] if words[index] != "id"]
-    if len(roles["value"]) > 1:
-        roles["value"] = [i for i in roles["value"] if direction_named(header[i])] or roles["value"]
+    if roles["value"]:  # then a `position` may be on the screen
+        roles["rank"] = [index for index in roles["rank"] if "rank" in words[index]]
+    if len(roles["participants"]) < 2:
+        roles["participants"] = []
     if roles["query"]:
         places = [re.sub(r"[a-z]", "", word) for word in words[roles["query"][0] + 1 :]]
         if places and places == [str(place + 1) for place in range(len(places))]:
@@ -224,8 +266,13 @@ def _roles(header: Sequence[str]) -> dict[str, list[int]]:
 
 def _is_matrix_header(head: Sequence[Row], index: int) -> bool:
     """Textures may be called a, b, c: then the headings label the rows too."""
-    names = set(head[index].cells[1:])
-    return len(head) > index + 2 and all(row.cells[0] in names for row in head[index + 1 :][:2])
+    names, rows = head[index].cells[1:], [row.cells for row in head[index + 1 :]]
+    if len(rows) < 2 or not all(row[0] in names for row in rows[:2]):
+        return False
+    # Lists of numbered textures under `query,1,2,3` look the same, but have no diagonal.
+    diagonal = {"".join(row[1:][names.index(row[0]) :][:1]) for row in rows if row[0] in names}
+    are_lists = all(len(set(row[1:])) == len(row) - 1 and "".join(row).isdecimal() for row in rows)
+    return len(diagonal) == 1 or not are_lists
 
 
 def read_list(
@@ -239,7 +286,7 @@ def read_list(
         if layout is None or (form is None and _is_matrix_header(head, index)):
             continue
         for role in layout.roles:
-            if len(roles[role]) > 1:
+            if len(roles[role]) > 1 and role != "participants":
                 twins = some_of([header[column] for column in roles[role]])
                 raise JudgementError(f"line {line}: each of {twins} could be the {role}; keep one")
         columns = {role: found[0] for role, found in roles.items()}

@@ -26,10 +26,13 @@ class Matrix:
         names = ids or self.ids or [str(row + 1) for row in range(count)]
         if len(names) != count:
             raise JudgementError(f"there are {len(names)} ids for a matrix of {count} rows")
-        if np.isinf(self.cells).any() or np.isnan(self.cells).all():
-            raise JudgementError("the matrix is empty or holds an infinite value")
         cells = _mirrored(self.cells)
-        direction = matrix_direction(cells, self.caption, values)
+        diagonal = np.diagonal(cells)
+        np.fill_diagonal(cells, np.where(np.isinf(diagonal), np.nan, diagonal))
+        if np.isinf(cells).any() or np.isnan(cells).all():
+            raise JudgementError("the matrix is empty or holds an infinite value")
+        is_symmetric = np.array_equal(self.cells, self.cells.T)
+        direction = matrix_direction(cells, self.caption, values, is_symmetric)
         judgements = Judgements.from_matrix(names, cells, direction)
         return replace(judgements, numbered=not (ids or self.ids))
 
@@ -73,19 +76,19 @@ def read_matrix(rows: Iterable[Row], caption: str) -> Matrix:
     values_wide = len(columns) or width - labelled
     if values_wide != count or width - labelled > count or (labelled and not _are_ids(labels)):
         raise _not_square(firsts, rests, columns)
-    if not labelled:
-        rests = [
-            np.concatenate([numbers.read(*first), rest])
-            for first, rest in zip(firsts, rests, strict=True)
-        ]
-    numbers.check()
+    if labelled:
+        columns = _without_r_prefixes(columns, labels)
 
     cells = np.full((count, count), np.nan)
     places = _row_places(labels, columns) if labelled and columns else range(count)
-    for place, rest in zip(places, rests, strict=True):
-        cells[place, : len(rest)] = rest
+    for place, first, rest in zip(places, firsts, rests, strict=True):
+        values = rest if labelled else np.concatenate([numbers.read(*first), rest])
+        cells[place, : len(values)] = values
+    numbers.check()
     _check_no_row_is_cut(cells, dict(zip(places, firsts, strict=True)))
     ids = columns or (labels if labelled else None)
+    if header[-1:] == [f"V{count}"] and header[-count] == "V1" and "V1" not in labels:
+        ids = None  # R's names for columns that have none
     return Matrix(cells, ids, " ".join([caption, titles, *corner]))
 
 
@@ -124,6 +127,12 @@ def _is_numeric_header(top: Sequence[str], firsts: Sequence[str], rests: Sequenc
     if corner is None or fractions:
         return True
     return bool(np.isnan(corner) and not np.isnan(second))
+
+
+def _without_r_prefixes(columns: list[str], labels: Sequence[str]) -> list[str]:
+    """R allows no column name to begin with a digit, so it writes X007, or V7."""
+    bare = [column[1:] for column in columns if column.startswith(("X", "V"))]
+    return bare if len(bare) == len(columns) and sorted(bare) == sorted(labels) else columns
 
 
 def _row_places(labels: Sequence[str], columns: Sequence[str]) -> list[int]:

@@ -17,9 +17,9 @@ from texsim_evaluation.judgements import Floats
 HEAD_ROWS = 30  # titles and notes above a table fit in these
 _MAX_COLUMNS = MAX_TEXTURES + 10
 _MAX_LINE = 300 * MAX_TEXTURES
-_MISSING = {"", "-", "–", "—", "na", "n/a", "#n/a", "nan", "null", "none"}  # noqa: RUF001
+MISSING = {"", "-", "–", "—", "na", "n/a", "#n/a", "nan", "null", "none"}  # noqa: RUF001
 _QUOTED = re.compile(r'"[^"]*"')
-_MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[,.]\d{3}")
 
 
 class Row(NamedTuple):
@@ -96,7 +96,7 @@ def _filled_rows(records: Iterable[Sequence[str]]) -> Iterator[Row]:
 
 def number(cell: str) -> float | None:
     """A cell's value: NaN if it is empty or says so, None if it is other text."""
-    if cell.lower() in _MISSING:
+    if cell.lower() in MISSING:
         return np.nan
     plain = cell.replace(",", ".").replace("\N{MINUS SIGN}", "-")
     try:
@@ -108,32 +108,41 @@ def number(cell: str) -> float | None:
 
 
 class Numbers:
-    """Reads one table's numbers, and checks at the end that its commas were decimal."""
+    """Reads one table's numbers, and checks at the end that its marks were decimal."""
 
     def __init__(self) -> None:
-        self._doubtful = ""
-        self._decimal_commas = False
+        self._doubtful: dict[str, str] = {}  # by mark: the first that could part thousands
+        self._decimal: set[str] = set()  # the marks that are surely decimal
+        self._has_hundreds = False
 
     def read(self, line: int, cells: Sequence[str]) -> Floats:
+        self._note_marks(line, cells)
         try:
             return np.array(cells, np.float64)
         except ValueError:
-            return np.array([self.read_one(line, cell) for cell in cells], np.float64)
+            values = [number(cell) for cell in cells]
+        if None in values:
+            raise JudgementError(f"line {line}: {cells[values.index(None)][:40]!r} is not a number")
+        return np.array(values, np.float64)
 
-    def read_one(self, line: int, cell: str) -> float:
-        value = number(cell)
-        if value is None:
-            raise JudgementError(f"line {line}: {cell[:40]!r} is not a number")
-        if not self._decimal_commas and "," in cell:
-            if _MAYBE_THOUSANDS.fullmatch(cell):
-                self._doubtful = self._doubtful or f"line {line}: {cell!r}"
+    def _note_marks(self, line: int, cells: Sequence[str]) -> None:
+        text = " ".join(cells)
+        for mark in ",.":
+            if mark in self._decimal or mark not in text:
+                continue
+            marked = [cell for cell in cells if mark in cell]
+            if all(map(_MAYBE_THOUSANDS.fullmatch, marked)):
+                self._doubtful.setdefault(mark, f"line {line}: {marked[0]!r}")
             else:
-                self._decimal_commas = True
-        return value
+                self._decimal.add(mark)
+        if not self._has_hundreds and "." not in self._decimal:
+            self._has_hundreds = any(len(cell) == 3 and cell.isdecimal() for cell in cells)
 
     def check(self) -> None:
-        if self._doubtful and not self._decimal_commas:
+        """A point is decimal unless it stands beside decimal commas, or as in 1.250 beside 900."""
+        trusted = self._decimal if self._decimal or self._has_hundreds else {"."}
+        if doubts := [doubt for mark, doubt in self._doubtful.items() if mark not in trusted]:
             raise JudgementError(
-                f"{self._doubtful} could have a decimal comma or a thousands separator; "
-                "write the numbers with a decimal point and no separator"
+                f"{doubts[0]} could have a decimal mark or a thousands separator; "
+                "write the numbers with no separator, or with another number of decimals"
             )

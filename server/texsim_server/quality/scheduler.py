@@ -3,6 +3,8 @@
 import logging
 import threading
 import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -55,25 +57,30 @@ class Scheduler:
         # A command's own server is gone by then, and has not been slowed by an overdue check.
         self._stopping.wait(4 * POLL_SECONDS)
         while not self._stopping.wait(POLL_SECONDS):
-            try:
-                for name in self._service.collections.configs.names():
+            names: Sequence[str] = ()
+            with self._surviving():
+                names = self._service.collections.configs.names()
+            for name in names:
+                with self._surviving():  # one broken collection must not silence the others
                     self._visit(name)
-            except Cancelled:
-                continue
-            except Exception:
-                log.exception("cannot run monitors")
-                self._stopping.wait(10 * POLL_SECONDS)
+
+    @contextmanager
+    def _surviving(self) -> Iterator[None]:
+        try:
+            yield
+        except (Cancelled, NotFound):  # stopping, or something has just been deleted
+            pass
+        except Exception:
+            log.exception("cannot run monitors")
+            self._stopping.wait(10 * POLL_SECONDS)
 
     def _visit(self, name: str) -> None:
-        try:
-            collection = self._service.collections.get(name)
-            for stored in monitors_of(collection).all():
-                checkpoint()
-                if self._is_due(collection, stored):
-                    self._check(collection, stored)
-                self._webhook.deliver(collection, stored.monitor.name)
-        except NotFound:
-            return  # the collection or the monitor has just been deleted
+        collection = self._service.collections.get(name)
+        for stored in monitors_of(collection).all():
+            checkpoint()
+            if self._is_due(collection, stored):
+                self._check(collection, stored)
+            self._webhook.deliver(collection, stored.monitor.name)
 
     def _is_due(self, collection: Collection, stored: StoredMonitor) -> bool:
         watch, last = stored.monitor.watch, stored.monitor.last_check

@@ -59,13 +59,14 @@ def create_truth(
 ) -> Truth:
     limits.check_name(name, "ground truth")
     with collection.core(), blaming_the_request(source.file.name if source.file else ""):
-        written = _judgements_in(source, collection)
+        judgements = _judgements_in(source, collection)
         checkpoint()
         if isomap:
             from texsim_evaluation.structure import Isomap  # scipy loads slowly
 
-            written = Isomap.of(written, isomap, checkpoint).completed()
-        judgements = written.matched_to([row.id for row in collection.rows()], skip_unknown)
+            judgements = Isomap.of(judgements, isomap, checkpoint).completed()
+        written = len(judgements)
+        judgements = judgements.matched_to([row.id for row in collection.rows()], skip_unknown)
         Scorer(judgements, between_blocks=checkpoint)  # refuses what could never be scored
     count = len(judgements)
     judged_share = float(np.isfinite(judgements.similarity).sum() - count) / (count * (count - 1))
@@ -76,7 +77,7 @@ def create_truth(
         len(judgements.trials),
         judged_share,
         isomap,
-        len(written) - count,
+        written - count,
         datetime.now(UTC),
     )
     _store(collection, StoredTruth(truth, name_by_time()), judgements, replace)
