@@ -19,5 +19,10 @@ def held(features, gate, number):
     return number
 
 
+def crash(features, gate):
+    held(features, gate, "crash")
+    os._exit(1)
+
+
 def open_file(features, path):
     return path.read_bytes()

@@ -10,7 +10,7 @@ from distributed import Client
 from deploy.local_cluster import dask_scheduler, free_port, wait_until
 from tests.cluster import tasks
 from tests.servers import pattern, png
-from texsim_client.errors import InvalidArgument, Unavailable
+from texsim_client.errors import InvalidArgument, TexsimError, Unavailable
 from texsim_features import Feature, ImageError
 from texsim_features.codes import basic
 from texsim_server.cluster.executor import TASKS_A_THREAD
@@ -84,6 +84,34 @@ def test_a_killed_worker_loses_nothing_and_its_successor_gets_the_model(dask, ex
         return (victim.child.pid, feature.identity) in {(pid, used) for pid, _, used in users}
 
     wait_until(successor_has_model)
+
+
+def test_a_task_that_crashes_workers_fails_alone(dask, executor, tmp_path, monkeypatch):
+    monkeypatch.setattr("texsim_server.cluster.executor.SILENCE_SECONDS", 600)
+    gate, crashes = tmp_path / "go", []
+
+    def restarted_twice():
+        crashes.extend(each.start() for each in dask.workers if each.child.poll() is not None)
+        return len(crashes) == 2
+
+    def allow_failures(number, dask_scheduler):
+        dask_scheduler.allowed_failures = number
+
+    with Client(dask.scheduler.address, set_as_default=False) as observer:
+        observer.run_on_scheduler(allow_failures, 0)
+        try:
+            fatal = executor.submit(tasks.crash, [], gate)
+            wait_until((tmp_path / "started-crash").exists)
+            others = [executor.submit(tasks.held, [], gate, number) for number in range(5)]
+            wait_until(lambda: min(map(len, observer.processing().values())) >= 2)
+            gate.touch()
+            wait_until(restarted_twice)
+            with pytest.raises(TexsimError, match="crashed each"):
+                fatal.result(120)
+            assert [future.result(120) for future in others] == list(range(5))
+            wait_until(lambda: len(observer.nthreads()) == 2)
+        finally:
+            observer.run_on_scheduler(allow_failures, 3)
 
 
 def test_a_lost_scheduler_is_unavailable_until_there_is_another(dask, executor, tmp_path):

@@ -115,9 +115,9 @@ def test_no_error_quotes_a_password(node, tmp_path):
 def test_the_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "redis", None)
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(FailedPrecondition, match=r"texsim\[cluster\]"):
+    with pytest.raises(FailedPrecondition, match=r"pip install '\.\[cluster\]'"):
         redis_store("redis://127.0.0.1:1", "unused")
-    with pytest.raises(FailedPrecondition, match=r"texsim\[cluster\]"):
+    with pytest.raises(FailedPrecondition, match=r"pip install '\.\[cluster\]'"):
         dask_executor("127.0.0.1:1")
 
 
@@ -212,10 +212,11 @@ def test_a_write_whose_replica_died_half_way_shows(node, store, tmp_path, monkey
     assert store.changes("s", cursor).present == {write.row.key: True}
 
 
-def test_only_the_current_images_have_files_and_no_id_names_one(store, tmp_path):
+def test_only_the_current_images_have_files_and_no_id_names_one(store, tmp_path, monkeypatch):
+    monkeypatch.setattr("texsim_server.cluster.originals.REMOVALS_A_STEP", 1)
     first, second = (texture("../../escape", version, image=True) for version in (1, 2))
     store.put_textures("s", [first, first, texture("other", image=True)])
-    store.put_textures("s", [first, second])
+    store.put_textures("s", [first, second, first, second])
     store.delete_textures("s", ["other"])
     assert images_in(tmp_path) == [second.original]
     assert not list(tmp_path.rglob("*escape*"))
@@ -271,6 +272,18 @@ def test_originals_that_go_away_are_unavailable_not_absent(store, tmp_path):
     (tmp_path / "unmounted").rename(tmp_path / "originals")
     assert store.delete_textures("s", [deleted.row.id]) == [False]
     assert images_in(tmp_path) == [store.original("s", kept.row.key)] == [kept.original]
+
+
+def test_a_lost_image_is_named_and_not_worth_waiting_for(store, tmp_path):
+    write = texture("lost", image=True)
+    store.put_textures("s", [write])
+    (file,) = (tmp_path / "originals").glob("*/*/*")
+    file.unlink()
+    with pytest.raises(FailedPrecondition, match="'lost' is missing"):
+        store.original("s", write.row.key)
+    store.delete_textures("s", ["lost"])
+    store.put_textures("s", [write])
+    assert store.original("s", write.row.key) == write.original
 
 
 def test_originals_go_to_any_fsspec_location(node, tmp_path):

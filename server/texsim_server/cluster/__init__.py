@@ -24,4 +24,6 @@ def dask_executor(address: str) -> Executor:
 
 def _require(option: str, *modules: str) -> None:
     if not all(map(find_spec, modules)):
-        raise FailedPrecondition(f"{option} needs the cluster extra: pip install 'texsim[cluster]'")
+        raise FailedPrecondition(
+            f"{option} needs the cluster extra: in a clone of texsim, run pip install '.[cluster]'"
+        )

@@ -121,6 +121,7 @@ class _Session:
         self._most_threads = 0
         self._models: set[str] = set()
         self._sending_model = asyncio.Lock()
+        self._one_suspect = asyncio.Lock()
 
     async def watch(self) -> None:
         """Follow the number of workers, until the scheduler or all of them are gone."""
@@ -151,22 +152,31 @@ class _Session:
         self, task: Callable[..., Result], features: Sequence[Feature], arguments: Sequence[Any]
     ) -> Result:
         async with self._room:
-            remote = None
-            try:
-                await self._send_models(features)
-                references = [worker.reference_to(feature) for feature in features]
-                remote = self._client.submit(worker.run, task, references, *arguments, pure=False)
-                result: Result = await remote
-                return result
-            except KilledWorker:
-                raise TexsimError("this image crashed each Dask worker that tried it") from None
-            except (OSError, CancelledError) as error:
-                if remote is not None and remote.status == "error":
-                    raise
-                raise Unavailable(f"Dask did not finish the work: {error}") from error
-            finally:
-                if remote is not None:
-                    remote.release()
+            with suppress(KilledWorker):
+                return await self._attempt(task, features, arguments)
+            # Dask blames every task that the dead workers held, even those that had not started.
+            async with self._one_suspect:
+                with suppress(KilledWorker):
+                    return await self._attempt(task, features, arguments)
+            raise TexsimError("this image crashed each Dask worker that tried it")
+
+    async def _attempt(
+        self, task: Callable[..., Result], features: Sequence[Feature], arguments: Sequence[Any]
+    ) -> Result:
+        remote = None
+        try:
+            await self._send_models(features)
+            references = [worker.reference_to(feature) for feature in features]
+            remote = self._client.submit(worker.run, task, references, *arguments, pure=False)
+            result: Result = await remote
+            return result
+        except (OSError, CancelledError) as error:
+            if remote is not None and remote.status == "error":
+                raise
+            raise Unavailable(f"Dask did not finish the work: {error}") from error
+        finally:
+            if remote is not None:
+                remote.release()
 
     async def _send_models(self, features: Sequence[Feature]) -> None:
         for feature in features:

@@ -19,6 +19,7 @@ from fsspec.implementations.local import LocalFileSystem
 from texsim_client.errors import FailedPrecondition, InvalidArgument, ResourceExhausted, Unavailable
 
 THREADS = 16
+REMOVALS_A_STEP = 8 * THREADS
 TIMEOUT_SECONDS = 20  # without one file finishing
 LISTING_SECONDS = 600  # a folder of a very large collection has 400,000 files
 
@@ -58,13 +59,13 @@ class Originals:
         return self._each(self._read, [self._path(scope, name)])[0]
 
     def remove(self, scope: str, names: Iterable[str]) -> None:
-        self._each(self._remove, [self._path(scope, name) for name in names])
+        self._remove_all([self._path(scope, name) for name in names])
 
     def remove_scope(self, scope: str) -> None:
         """A folder at a time, which bounds the memory and the length of each step."""
         folder = self._folder(scope)
         for part in self._each(self._list, [folder])[0]:
-            self._each(self._remove, self._each(self._list, [part], LISTING_SECONDS)[0])
+            self._remove_all(self._each(self._list, [part], LISTING_SECONDS)[0])
         self._each(self._remove_folder, [folder])
 
     def close(self) -> None:
@@ -78,6 +79,11 @@ class Originals:
 
     def _path(self, scope: str, name: str) -> str:
         return f"{self._folder(scope)}/{name[:2]}/{name}"
+
+    def _remove_all(self, paths: list[str]) -> None:
+        """In steps, or other calls would time out in the queue for the threads."""
+        for start in range(0, len(paths), REMOVALS_A_STEP):
+            self._each(self._remove, paths[start : start + REMOVALS_A_STEP])
 
     def _each(
         self,

@@ -10,7 +10,7 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from texsim_client.errors import FailedPrecondition, TexsimError, Unavailable
+from texsim_client.errors import FailedPrecondition, TexsimError
 from texsim_server.cluster import scripts
 from texsim_server.cluster.history import History, Tips
 from texsim_server.cluster.listing import KEY_BYTES, ids_after, keys_between
@@ -187,7 +187,9 @@ class RedisStore(RedisRecords):
                 break
             if file == missing:
                 self._originals.check_mark(self._deployment)
-                raise Unavailable(f"the image of {id!r} is missing: delete it and ingest it again")
+                raise FailedPrecondition(
+                    f"the image of {id!r} is missing: delete the texture and ingest it again"
+                )
             if (content := self._originals.get(scope, file)) is not None:
                 return content
             missing = file
