@@ -86,7 +86,7 @@ class Service:
 def _claim(folder: Path) -> FileLock:
     """One process to a data folder. The system lets go of the lock when the process dies."""
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    lock = FileLock(folder / "lock", blocking=False, thread_local=False)
+    lock = FileLock(folder / "texsim.lock", blocking=False, thread_local=False)
     try:
         lock.acquire()
     except Timeout:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated, Any, Self
 
 import platformdirs
-from pydantic import BeforeValidator, Field, SecretStr, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, model_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from texsim_client.connection import DEFAULT_ADDRESS
@@ -24,6 +24,7 @@ def _cores() -> int:
 
 
 Keys = Annotated[list[SecretStr], NoDecode, BeforeValidator(_split)]
+Folder = Annotated[Path, AfterValidator(Path.expanduser)]  # a shell leaves the ~ of --data=~/x
 
 
 class Settings(BaseSettings):
@@ -31,7 +32,7 @@ class Settings(BaseSettings):
         env_prefix="TEXSIM_", env_ignore_empty=True, hide_input_in_errors=True
     )
 
-    data: Path = platformdirs.user_data_path("texsim", appauthor=False)
+    data: Folder = platformdirs.user_data_path("texsim", appauthor=False)
     redis: str | None = Field(default=None, repr=False)
     originals: str | None = Field(default=None, repr=False)
     dask: str | None = None

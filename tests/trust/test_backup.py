@@ -2,7 +2,6 @@ import dataclasses
 import json
 import os
 import threading
-import time
 from contextlib import suppress
 
 import numpy as np
@@ -13,6 +12,7 @@ from typer.testing import CliRunner
 
 from tests.servers import local_server, pattern, png
 from tests.trust import library
+from tests.trust.waiting import until
 from texsim_cli.main import app
 from texsim_client import (
     AlreadyExists,
@@ -158,15 +158,13 @@ def test_an_interrupted_restore_is_never_visible(saved, fresh):
 
     with Client(fresh.address) as client:
         call = client._stubs[0]["Restore"].future(requests())
-        while store._db.value("SELECT count(*) FROM textures") < 42:
-            time.sleep(0.01)
+        until(lambda: store._db.value("SELECT count(*) FROM textures") >= 42)
         fresh.service.collections.tidy()  # as another replica does when it starts
         assert store._db.value("SELECT count(*) FROM textures") == 42
         assert list(client.list_collections()) == []
         call.cancel()
         stalled.set()
-        while store.record_kinds(SERVER):
-            time.sleep(0.01)
+        until(lambda: not store.record_kinds(SERVER))
     assert_empty(fresh)
 
 

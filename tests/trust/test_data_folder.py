@@ -69,15 +69,15 @@ def test_a_start_draws_on_the_reserve_if_something_else_has_filled_the_disk(smal
     with local_server(small_disk) as server, Client(server.address) as client:
         client.create_collection(FEATURE, size=64)
         client.add("t000", noise(0))
-    reserve = (small_disk / "reserve").stat().st_size
+    reserve = (small_disk / "texsim.reserve").stat().st_size
     (small_disk / "other").write_bytes(bytes(shutil.disk_usage(small_disk).free))
     with local_server(small_disk) as server, Client(server.address, retry_for=0) as client:
-        assert 0 < (small_disk / "reserve").stat().st_size < reserve
+        assert 0 < (small_disk / "texsim.reserve").stat().st_size < reserve
         assert fill_until_refused(client, 1) == 1
         assert_holds(client, [0])
         (small_disk / "other").unlink()
         client.add("t001", noise(1))
-        assert (small_disk / "reserve").stat().st_size == reserve
+        assert (small_disk / "texsim.reserve").stat().st_size == reserve
 
 
 def test_a_write_that_fails_half_way_loses_nothing_and_the_server_recovers(tmp_path):
@@ -97,7 +97,7 @@ def test_a_write_that_fails_half_way_loses_nothing_and_the_server_recovers(tmp_p
 
 
 def contents(folder):
-    files = (file for file in folder.rglob("*") if file.is_file() and file.name != "lock")
+    files = (file for file in folder.rglob("*") if file.is_file() and file.suffix != ".lock")
     return {file: file.read_bytes() for file in files}
 
 
@@ -115,6 +115,16 @@ def test_a_newer_or_foreign_store_is_refused_untouched(tmp_path, change, cause):
     with pytest.raises(FailedPrecondition, match=cause):
         local_server(tmp_path)
     assert before.items() <= contents(tmp_path).items()
+
+
+def test_the_users_own_files_in_the_data_folder_are_left_alone(tmp_path):
+    for name in ("indexes/by-colour/red.txt", "indexes/0123456789ab/stale", "lock", "reserve"):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text("mine")
+    with local_server(tmp_path) as server, Client(server.address) as client:
+        client.create_collection(FEATURE, size=64)
+    kept = {file.name for file, content in contents(tmp_path).items() if content == b"mine"}
+    assert kept == {"red.txt", "lock", "reserve"}
 
 
 def test_a_file_that_is_no_database_is_refused_untouched(tmp_path):

@@ -75,7 +75,7 @@ class Collection:
             has = " ".join(entry.name for entry in entries)
             raise FailedPrecondition(
                 f"collection {self.name!r} has no feature {spec}, only: {has}. "
-                f"Add it with `texsim collection update --add {spec}`"
+                f"To add it: texsim collection update --collection {self.name} --add {spec}"
             )
         return self.space_of(matches[0])
 

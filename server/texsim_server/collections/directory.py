@@ -1,6 +1,7 @@
 """The collections of a store: finding, creating and deleting them."""
 
 import logging
+import re
 import secrets
 import shutil
 import threading
@@ -20,6 +21,7 @@ from texsim_server.stores.records import Records
 
 ABANDONED = "abandoned"  # the kind of record that marks a scope to be removed, unless it is listed
 DRAFT_SECONDS = 3600
+_SCOPE = re.compile(r"[0-9a-f]{12}")
 
 log = logging.getLogger(__name__)
 
@@ -123,7 +125,8 @@ class Directory:
                 self._settle(scope)
         live = {config.scope for config in self.configs.all()}
         for folder in self._cache.glob("*"):
-            if folder.name not in live:
+            # The data folder may have had an "indexes" folder of the user's own.
+            if _SCOPE.fullmatch(folder.name) and folder.name not in live:
                 shutil.rmtree(folder, ignore_errors=True)
 
     def close(self) -> None:

@@ -13,7 +13,7 @@ class Reserve:
     """A file that only takes up room."""
 
     def __init__(self, folder: Path) -> None:
-        self._path = folder / "reserve"
+        self._path = folder / "texsim.reserve"
         self.size = min(MAX_RESERVE_BYTES, shutil.disk_usage(folder).total // 16)
         self._held = self._path.stat().st_size if self._path.exists() else 0
 
