@@ -11,7 +11,7 @@ from typing import IO, Any
 import grpc
 
 from texsim_client.connection import Connection, File, Retries, read, request
-from texsim_client.errors import AlreadyExists
+from texsim_client.errors import AlreadyExists, InvalidArgument
 from texsim_client.inputs import as_list
 
 SIGNATURE = b"texsim backup\n"
@@ -51,6 +51,8 @@ class BackupCalls(Connection):
         counts textures.
         """
         path = Path(file).resolve()
+        if not path.parent.is_dir():
+            raise InvalidArgument(f"there is no folder {path.parent} for the backup")
         if path.exists() and not _is_replaceable(path):
             raise AlreadyExists(f"{path} exists and is not a texsim backup: name another file")
         with tempfile.TemporaryDirectory(".partial", f"{path.name[:50]}.", path.parent) as folder:

@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -70,6 +71,10 @@ class Connection:
     ) -> None:
         self.collection = collection
         self._addresses = [part.strip() for text in as_list(address) for part in text.split(",")]
+        for each in self._addresses or [""]:
+            # gRPC would look up anything else as the name of a host, on port 443.
+            if not re.fullmatch(r"(dns:///)?[^/\s]+:\d+", each):
+                raise InvalidArgument(f"{each!r} is not HOST:PORT, such as {DEFAULT_ADDRESS}")
         self._timeout = timeout
         self._retry_for = retry_for
         if api_key and not (api_key.isascii() and api_key.isprintable()):

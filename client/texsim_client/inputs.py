@@ -1,11 +1,12 @@
 """Paths, bytes, arrays and plain values -> the API's types."""
 
+import io
 import os
 import struct
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 from texsim_client.errors import InvalidArgument
 from texsim_client.types import Condition, Image, IngestItem, Query, Region, SearchOptions, Vector
@@ -16,10 +17,25 @@ class Array(Protocol):
     def __array__(self) -> Any: ...
 
 
-ImageLike = str | os.PathLike[str] | bytes | Array
+@runtime_checkable
+class PillowImage(Protocol):
+    @property
+    def mode(self) -> str: ...
+
+    def load(self) -> Any: ...
+
+    def getexif(self) -> Any: ...
+
+    def save(self, fp: Any, format: str, **params: Any) -> None: ...
+
+
+ImageLike = str | os.PathLike[str] | bytes | bytearray | memoryview | Array | PillowImage
 VectorLike = Vector | Array | Sequence[float]
 RegionLike = Region | tuple[float, float, float, float]
-Features = str | Mapping[str, float] | None
+Features = str | Sequence[str] | Mapping[str, float] | None
+
+_PNG_MODES = ("1", "L", "LA", "P", "RGB", "RGBA", "I;16")
+_ORIENTATION = 0x0112
 
 
 @dataclass(frozen=True)
@@ -42,12 +58,21 @@ class Item:
     vectors: Mapping[str, VectorLike] = field(default_factory=dict)
 
     def load(self) -> IngestItem:
+        _check_text(self.id, "an id")
+        for key, value in (self.metadata or {}).items():
+            _check_text(key, "a metadata key")
+            _check_text(value, f"the metadata {key!r}")
         return IngestItem(
             self.id,
             None if self.image is None else as_image(self.image),
             self.metadata,
             {name: as_vector(vector) for name, vector in self.vectors.items()},
         )
+
+
+def _check_text(value: object, what: str) -> None:
+    if not isinstance(value, str):
+        raise InvalidArgument(f"{what} must be a string, not {value!r}")
 
 
 def query(
@@ -60,6 +85,8 @@ def query(
     """An image, a stored texture or a vector, to search with or compare."""
     if (image is None) + (id is None) + (vector is None) != 2:
         raise InvalidArgument("give exactly one of an image, an id and a vector")
+    if id is not None:
+        _check_text(id, "an id")
     return Query(
         None if image is None else as_image(image),
         id,
@@ -73,17 +100,33 @@ def as_query(subject: Query | ImageLike) -> Query:
 
 
 def as_image(source: ImageLike) -> Image:
-    if isinstance(source, bytes):
-        image = Image(source)
+    if isinstance(source, bytes | bytearray | memoryview):
+        image = Image(bytes(source))
     elif isinstance(source, str | os.PathLike):
         image = Image(_read(Path(source)))
     elif hasattr(source, "__array__"):
         pixels = source.__array__()
         image = Image(pixels.tobytes(), pixels.shape, pixels.dtype.str)
+    elif isinstance(source, PillowImage):
+        image = Image(_saved(source))
     else:
-        raise InvalidArgument(f"an image is a path, bytes or an array, not {type(source).__name__}")
+        kind = type(source).__name__
+        raise InvalidArgument(f"an image is a path, bytes, an array or a Pillow image, not {kind}")
     check_image_bytes(len(image.content))
     return image
+
+
+def _saved(source: PillowImage) -> bytes:
+    """A lossless file: an array would lose the palette, the colour space and the orientation."""
+    file, exif = io.BytesIO(), type(source.getexif())()
+    try:
+        source.load()  # this turns a TIFF upright, and drops its tag
+        exif[_ORIENTATION] = source.getexif().get(_ORIENTATION, 1)
+        options = {"exif": exif, "compression": "raw", "compress_level": 1}
+        source.save(file, "PNG" if source.mode in _PNG_MODES else "TIFF", **options)
+    except (OSError, ValueError) as error:
+        raise InvalidArgument(f"cannot read the Pillow image: {error}") from error
+    return file.getvalue()
 
 
 def check_image_bytes(count: int) -> None:
@@ -118,7 +161,8 @@ def as_vector(source: Any) -> Vector:
 
 
 def search_options(feature: Features, n: int, where: Where, exact: bool) -> SearchOptions:
-    weights = {feature: 1.0} if isinstance(feature, str) else feature or {}
+    names = () if feature is None else feature
+    weights = names if isinstance(names, Mapping) else dict.fromkeys(as_list(names), 1.0)
     if isinstance(where, Mapping):
         where = [_condition(key, wanted) for key, wanted in where.items()]
     return SearchOptions(weights, n, where or (), exact)
@@ -126,7 +170,10 @@ def search_options(feature: Features, n: int, where: Where, exact: bool) -> Sear
 
 def _condition(key: str, wanted: str | Sequence[str] | Not) -> Condition:
     values = wanted.values if isinstance(wanted, Not) else wanted
-    return Condition(key, as_list(values), isinstance(wanted, Not))
+    listed = list(as_list(values)) if isinstance(values, Iterable) else [values]
+    for value in listed:
+        _check_text(value, f"a value of {key!r} in `where`")
+    return Condition(key, listed, isinstance(wanted, Not))
 
 
 def as_list(names: str | Sequence[str]) -> Sequence[str]:

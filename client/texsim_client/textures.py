@@ -5,6 +5,7 @@ from itertools import islice
 
 from texsim_client import inputs
 from texsim_client.connection import Connection
+from texsim_client.errors import InvalidArgument
 from texsim_client.ingest import ingest
 from texsim_client.inputs import Features, ImageLike, Item, RegionLike, VectorLike, Where
 from texsim_client.types import (
@@ -88,7 +89,7 @@ class TextureCalls(Connection):
     ) -> SearchResult:
         """The `n` textures nearest to an image, a stored texture (left out itself) or a vector.
 
-        feature: a name, or weights such as `{"perceptual": 3, "colour": 1}`.
+        feature: a name, several names, or weights such as `{"perceptual": 3, "colour": 1}`.
         where: such as `{"kind": "wood", "finish": ["matt", "satin"], "stock": Not("none")}`.
         """
         return self._call(
@@ -108,14 +109,24 @@ class TextureCalls(Connection):
         where: Where = None,
         exact: bool = False,
     ) -> Sequence[SearchResult]:
-        """Up to 1,000 searches in one call. One that the server refuses fails alone."""
-        return self._call(
+        """Up to 1,000 searches in one call. A bad query fails alone: see its `error`."""
+        sent: list[Query] = []
+        slots: list[SearchResult | None] = []
+        for query in [queries] if isinstance(queries, str) else queries:
+            try:
+                sent.append(inputs.as_query(query))
+                slots.append(None)
+            except InvalidArgument as error:
+                slots.append(SearchResult([], False, error.failure))
+        response = self._call(
             "BatchSearch",
             SearchResults,
             collection=self.collection,
-            queries=[inputs.as_query(query) for query in queries],
+            queries=sent,
             options=inputs.search_options(feature, n, where, exact),
-        ).results
+        )
+        results = iter(response.results)
+        return [slot or next(results) for slot in slots]
 
     def compare(
         self, first: Query | ImageLike, second: Query | ImageLike, *, feature: str = ""

@@ -4,6 +4,7 @@ from queue import SimpleQueue
 import grpc
 import numpy as np
 import pytest
+from PIL import Image
 
 from tests.servers import pattern, png
 from texsim.v1 import textures_pb2
@@ -29,6 +30,30 @@ def test_a_path_bytes_and_an_array_are_the_same_picture(empty, tmp_path):
     ]
     assert empty.get_image("bytes") == png(pixels)
     np.testing.assert_array_equal(decode(empty.get_image("array")), pixels)
+
+
+@pytest.mark.parametrize(
+    ("mode", "suffix"),
+    [
+        *[("RGB", "jpg"), ("CMYK", "jpg"), ("P", "gif"), ("1", "png"), ("RGBA", "png")],
+        *[("I;16", "png"), ("F", "tif"), ("RGB", "tif")],
+    ],
+)
+def test_a_pillow_image_is_the_same_picture_as_its_file(empty, tmp_path, mode, suffix):
+    colours = Image.fromarray(np.dstack([pattern(seed)[:48] for seed in range(3)]))
+    sideways, file = Image.Exif(), tmp_path / f"a.{suffix}"
+    sideways[0x0112] = 6
+    (colours.convert("L") if mode == "I;16" else colours).convert(mode).save(file, exif=sideways)
+    with Image.open(file) as image:
+        empty.add("a", image)
+    np.testing.assert_array_equal(decode(empty.get_image("a")), decode(file))
+
+
+def test_an_unreadable_query_of_a_batch_fails_alone(empty, tmp_path):
+    empty.add("a", bytearray(png(pattern(1))))
+    absent, found = empty.search_batch([tmp_path / "absent.png", pattern(1)], feature=["lbp-basic"])
+    assert "cannot read" in absent.error.message
+    assert [hit.id for hit in found.hits] == ["a"]
 
 
 def test_ingest_is_an_idempotent_upsert(empty):
@@ -57,7 +82,7 @@ def test_a_bad_item_fails_alone_and_names_its_cause(empty, tmp_path):
         "cannot read": Item("absent", tmp_path / "absent.png"),
         "no image": Item("bare"),
         "an id has": Item("", pattern(1)),
-        "wrong type": Item("numbers", pattern(1), {"n": 3}),
+        "'n' must be a string": Item("numbers", pattern(1), {"n": 3}),
         "16 KiB": Item("wordy", pattern(1), {"note": "x" * 20_000}),
         "must be numbers": Item("text", np.array([["a"]])),
         "takes vectors for no feature": Item("extra", pattern(1), vectors={"v": [1]}),
