@@ -2,7 +2,7 @@
 
 import os
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePath
@@ -14,7 +14,7 @@ from texsim_features.decoding import IMAGE_SUFFIXES
 class Survey:
     files: dict[str, Path] = field(default_factory=dict)  # by id
     problems: dict[str, str] = field(default_factory=dict)  # by id, or by path if it has none
-    skipped: int = 0
+    skipped: Counter[str] = field(default_factory=Counter)  # by extension, or by another cause
 
 
 def survey(paths: Sequence[Path]) -> Survey:
@@ -53,12 +53,18 @@ def _images_below(root: Path, found: Survey) -> Iterator[Path]:
     for name, folders, files in os.walk(root, onerror=note, followlinks=True):
         folder = Path(name)
         above = {folder.resolve(), *(parent.resolve() for parent in folder.absolute().parents)}
-        # A link to a folder above would loop.
-        kept = [f for f in folders if not f.startswith(".") and (folder / f).resolve() not in above]
-        found.skipped += len(folders) - len(kept)
-        folders[:] = sorted(kept)
-        for file in sorted(files):
-            if file.startswith(".") or PurePath(file).suffix.lower() not in IMAGE_SUFFIXES:
-                found.skipped += 1
-            else:
+        found.skipped.update("hidden" for entry in folders + files if entry.startswith("."))
+        folders[:] = _visible(folders)
+        for loop in [each for each in folders if (folder / each).resolve() in above]:
+            found.skipped["linked in a loop"] += 1
+            folders.remove(loop)
+        for file in _visible(files):
+            suffix = PurePath(file).suffix.lower()
+            if suffix in IMAGE_SUFFIXES:
                 yield folder / file
+            else:
+                found.skipped[suffix or "with no extension"] += 1
+
+
+def _visible(names: Sequence[str]) -> list[str]:
+    return sorted(name for name in names if not name.startswith("."))

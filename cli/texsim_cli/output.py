@@ -41,7 +41,7 @@ def listed(metadata: Mapping[str, str]) -> str:
 
 def print_json(value: object) -> None:
     """Dataclasses, at any depth, become objects."""
-    print(json.dumps(value, default=_jsonable))
+    print(json.dumps(value, default=_jsonable), flush=True)
 
 
 def _jsonable(value: Any) -> object:

@@ -20,6 +20,8 @@ FONT = "matplotlib/mpl-data/fonts/ttf/DejaVuSans.ttf"
 
 def draw_sheet(query: bytes, hits: Sequence[tuple[str, float, bytes]], path: Path) -> None:
     """Draw an image file and its hits (id, distance, thumbnail), in the format `path` names."""
+    if path.suffix.lower() not in Image.registered_extensions():
+        raise ValueError(f"the name of a sheet ends in .png or .jpg, unlike {path}")
     columns = min(len(hits), max(5, math.isqrt(len(hits))))
     rows = math.ceil(len(hits) / columns) if hits else 1
     # Beside two rows or more, the query is as tall as two.

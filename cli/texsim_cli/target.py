@@ -18,7 +18,11 @@ if TYPE_CHECKING:
 
 Data = Annotated[
     Path | None,
-    typer.Option(metavar="DIR", help="Data folder. [default: TEXSIM_DATA, or one for this user]"),
+    typer.Option(
+        metavar="DIR",
+        file_okay=False,
+        help="Data folder. [default: TEXSIM_DATA, or one for this user]",
+    ),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Dask = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Extract on this Dask cluster.")]
@@ -54,13 +58,18 @@ class Target:
     @property
     def address(self) -> str | None:
         """Of the server to reach, or None to start one."""
+        if self.server == "":  # an unset shell variable must not send a command to local data
+            raise typer.BadParameter("--server is empty")
         if self.server and self.data:
             raise typer.BadParameter("give --data or --server, not both")
         return None if self.data else self.server or os.environ.get("TEXSIM_SERVER") or None
 
     @contextmanager
-    def connect(self, dask: str | None = None) -> Iterator["Client"]:
-        """A client of the named server, or of one started inside this process."""
+    def connect(self, dask: str | None = None, *, creates: bool = False) -> Iterator["Client"]:
+        """A client of the named server, or of one started inside this process.
+
+        Only a command that `creates` collections may start a new data folder.
+        """
         from texsim_client import Client
 
         if address := self.address:
@@ -79,6 +88,7 @@ class Target:
             return
 
         from texsim_server.server import Server
+        from texsim_server.service import STORE_FILE
 
         key = secrets.token_hex()  # keeps the machine's other users off the port
         private = dict.fromkeys(["http", "tls_cert", "tls_key", "tls_client_ca"], None)
@@ -89,6 +99,11 @@ class Target:
             read_keys=[],
             **private,
         )
+        if not (creates or settings.redis or (settings.data / STORE_FILE).exists()):
+            raise ValueError(
+                f"there is no texsim data in {settings.data}: "
+                "start with `texsim ingest`, or give another --data or a --server"
+            )
         with (
             Server(settings) as server,
             Client(server.address, collection=self.collection, api_key=key) as client,

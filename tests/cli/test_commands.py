@@ -1,6 +1,7 @@
 import json
 import os
 import unicodedata
+from importlib.metadata import version
 
 import pytest
 from PIL import Image
@@ -37,7 +38,8 @@ def folder(tmp_path):
 def test_ids_are_paths_below_the_folder(run, client, folder):
     (folder / unicodedata.normalize("NFD", "écru.png")).write_bytes(png(pattern(9)))
     (folder / "wood" / "loop").symlink_to(folder)
-    assert "5 created, 3 skipped" in run("ingest", folder, *CHEAP).stdout
+    printed = run("ingest", folder, *CHEAP).stdout
+    assert "5 created, 3 skipped (1 hidden, 1 .txt, 1 linked in a loop)" in printed
     assert run("list").stdout.split() == ["a", "b.v2", "wood/[red]ash", "wood/oak", "écru"]
 
 
@@ -83,6 +85,40 @@ def test_search_prints_hits_and_draws_a_sheet(run, client, folder, tmp_path):
     assert rows == [[hit.id, f"{hit.distance:.4f}"] for hit in expected]
     assert Image.open(tmp_path / "sheet.png").width > 256
     assert float(run("compare", folder / "a.png", "--id", "a").stdout) == 0
+
+
+def test_a_sheet_never_replaces_the_query(run, folder):
+    run("ingest", folder, *CHEAP)
+    run("search", folder / "a.png", "--sheet", folder / "wood" / ".." / "a.png", status=2)
+    assert (folder / "a.png").read_bytes() == png(pattern(0))
+
+
+def test_a_condition_is_understood_or_refused(run, folder):
+    run("ingest", folder, *CHEAP, "--metadata", "shelf=3")
+    assert "wood/oak" in run("search", "--id", "a", "--where", "shelf==3").stdout
+    assert "KEY=VALUE" in run("search", "--id", "a", "--where", "shelf>=3", status=2).stderr
+
+
+def test_a_mistyped_data_folder_is_named_and_not_created(tmp_path):
+    result = CliRunner().invoke(app, ["search", "--id", "a", "--data", str(tmp_path / "dta")])
+    assert f"no texsim data in {tmp_path / 'dta'}" in str(result.exception)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_tilde_in_the_data_folder_is_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    result = CliRunner().invoke(app, ["list", "--data=~/library"])
+    assert str(tmp_path / "library") in str(result.exception)
+
+
+def test_a_server_is_named_by_host_and_port(server):
+    assert "--server is empty" in CliRunner().invoke(app, ["list", "--server", ""]).stderr
+    result = CliRunner().invoke(app, ["list", "--server", f"{server.address}/"])
+    assert "is not HOST:PORT" in str(result.exception)
+
+
+def test_the_version_is_the_installed_one():
+    assert CliRunner().invoke(app, ["--version"]).stdout == f"texsim {version('texsim')}\n"
 
 
 def test_metadata_cannot_drive_the_terminal(run, client):

@@ -25,8 +25,6 @@ def backup(
     With --collection, save only that one. An older backup at FILE is replaced once the new one
     is whole.
     """
-    if not file.parent.is_dir():
-        raise ValueError(f"there is no folder {file.parent} for the backup")
     with target.connect() as client, output.progress_bar() as show:
         textures = client.backup(file, _named(target, context), partial(show, "saving"))
     _report(target, textures, "saved")
@@ -43,7 +41,7 @@ def restore(
 
     With --collection, restore only that one.
     """
-    with target.connect() as client, output.progress_bar() as show:
+    with target.connect(creates=True) as client, output.progress_bar() as show:
         textures = client.restore(file, _named(target, context), partial(show, "restoring"))
     _report(target, textures, "restored")
 

@@ -34,7 +34,7 @@ def create(
     size: Annotated[int | None, typer.Option(metavar="N", help="[default: 1024]")] = None,
 ) -> None:
     """Create the empty collection named by --collection."""
-    with target.connect() as client:
+    with target.connect(creates=True) as client:
         _print([client.create_collection(feature or (), size=size)], target.json)
 
 

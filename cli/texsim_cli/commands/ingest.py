@@ -15,6 +15,8 @@ from texsim_cli.target import Dask, Target, with_target
 if TYPE_CHECKING:
     from texsim_client import Client, Item, ItemResult, Texture
 
+KINDS_SHOWN = 5
+
 app = typer.Typer()
 
 
@@ -51,25 +53,32 @@ def ingest(
         for id, problem in found.problems.items()
     ]
     if found.files:
-        with target.connect(dask) as client:
+        with target.connect(dask, creates=True) as client:
             _prepare(client, feature or [], size)
             results += _send(client, found.files, labels)
     elif not results:
-        raise ValueError(f"found no images, and {output.counted(found.skipped, 'other file')}")
+        skipped = f": {_skipped(found.skipped)}" if found.skipped else ""
+        raise ValueError(f"found no images in a format that texsim reads{skipped}")
 
     tally = Counter(result.outcome for result in results)
     counts = {str(outcome): tally[outcome] for outcome in Outcome if outcome is not Outcome.DELETED}
     if target.json:
-        output.print_json({**counts, "skipped": found.skipped, "results": results})
+        output.print_json({**counts, "skipped": found.skipped.total(), "results": results})
     else:
         for result in results:
             if result.outcome is Outcome.REPLACED:
                 output.say(f"replaced {result.id}")
         parts = [f"{count:,} {outcome}" for outcome, count in counts.items() if count]
         if found.skipped:
-            parts.append(f"{found.skipped:,} skipped (hidden, or not an image)")
+            parts.append(_skipped(found.skipped))
         output.say(f"{target.collection}: {', '.join(parts)}")
     output.report_failures(results)
+
+
+def _skipped(kinds: Counter[str]) -> str:
+    commonest = [f"{count:,} {kind}" for kind, count in kinds.most_common(KINDS_SHOWN)]
+    more = ", ..." if len(kinds) > KINDS_SHOWN else ""
+    return f"{kinds.total():,} skipped ({', '.join(commonest)}{more})"
 
 
 def _entry(text: str) -> tuple[str, str]:

@@ -49,6 +49,8 @@ def search(
     """Find the textures that look most like an image or a stored texture."""
     if (image is None) == (id is None):
         raise typer.BadParameter("give either an IMAGE or --id")
+    if sheet and image and sheet.exists() and sheet.samefile(image):
+        raise typer.BadParameter("--sheet would overwrite the query: name another file")
     weights = dict(map(_weighted, feature or ()))
     conditions = [_condition(text) for text in where or ()]
     part = _region(region) if region else None
@@ -126,11 +128,11 @@ def _weighted(text: str) -> tuple[str, float]:
 def _condition(text: str) -> "Condition":
     from texsim_client.types import Condition
 
-    match = re.fullmatch(r"(.+?)(!?)=(.*)", text)
+    match = re.fullmatch(r"([^=<>]+?)(!=|==?)(.*)", text)
     if not match:
         raise typer.BadParameter(f"a condition is KEY=VALUE, KEY=A|B or KEY!=VALUE, not {text!r}")
-    key, negation, values = match.groups()
-    return Condition(key.strip(), [value.strip() for value in values.split("|")], bool(negation))
+    key, operator, values = match.groups()
+    return Condition(key.strip(), [value.strip() for value in values.split("|")], operator == "!=")
 
 
 def _region(text: str) -> "Region":

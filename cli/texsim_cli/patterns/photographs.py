@@ -13,9 +13,9 @@ from texsim_cli.patterns.fields import SIDE, Field, Surface
 def view(name: str, random: Generator) -> Surface:
     """A random square of the photograph "brick", "grass" or "gravel"."""
     photograph = _photograph(name)
-    side = random.integers(220, len(photograph))
+    side = int(random.integers(220, len(photograph)))
     top, left = random.integers(len(photograph) - side, size=2)
-    square = np.rot90(photograph[top : top + side, left : left + side], random.integers(4))
+    square = np.rot90(photograph[top : top + side, left : left + side], int(random.integers(4)))
     tone = cv2.resize(square, (SIDE, SIDE), interpolation=cv2.INTER_CUBIC)
     return Surface(tone, 0 * tone)
 
