@@ -42,7 +42,8 @@ def test_a_repeated_filter_key_means_any_of_its_values(api, client):
         ("search", 400, "id: Field required"),
         ("search?id=t00&n=0", 400, "n must be"),
         ("search?id=t00&n=many", 400, "integer"),
-        ("search?id=t00&wher=kind=odd", 400, "wher"),
+        ("search?id=t00&wher=kind=odd", 400, "no parameter 'wher'"),
+        ("textures?size=5", 400, "there are: page_size, page_token"),
         ("search?id=t00&where=kind", 400, "KEY=VALUE"),
         ("search?id=t00&region=1,2", 400, "X,Y,WIDTH,HEIGHT"),
         ("search?id=t00&region=nan,0,1,1", 400, "region"),
@@ -65,11 +66,18 @@ def test_a_bad_body_is_told_why(api, client):
         (api.post("search", content=b"{", headers=as_json), "not an image"),
         (api.post("search", files={"image": image(0)}), "--data-binary"),
         (api.post("evaluations", data={"truth": "x"}), "Content-Type"),
-        (api.post("evaluations", content=rb'{"truth": "\ud800"}', headers=as_json), "not JSON"),
+        (api.post("evaluations", content=rb'{"truth": "\ud800"}', headers=as_json), "Invalid JSON"),
         (api.post("evaluations", json={}), "truth: Field required"),
+        (api.post("experiments", json={"name": "e", "kind": "grouping", "size": 5}), "size: Un"),
+        (api.post("monitors", json={"name": "m", "watch": {"truht": "x"}}), "watch.truht"),
+        (api.put("texture?id=a&metdata=k=v", content=image(1)), "no parameter 'metdata'"),
     ]:
         assert response.status_code == 400
         assert words in response.json()["message"]
+
+
+def test_a_wrong_method_gets_an_error_like_any_other(api):
+    assert api.post("texture?id=a", content=image(0)).json()["code"] == "NOT_FOUND"
 
 
 def test_every_error_has_a_status():

@@ -26,6 +26,11 @@ def sitting(api):
     return api.get("experiments/e/sitting", params={"participant": "<i>Ann</i>"}).json()
 
 
+def lose_reply(route):
+    assert route.fetch().ok
+    route.abort()
+
+
 def test_group_then_train(page, server, client, api):
     stock(client, 16, ["perceptual"])
     start(page, server, client, "Free grouping")
@@ -41,7 +46,10 @@ def test_group_then_train(page, server, client, api):
     page.keyboard.press("g")
     select(4, 5, 6)
     page.get_by_role("button", name="Group them").click()
+    expect(page.locator("[aria-busy]")).to_have_count(0)
+    page.route("**/arrangement?*", lose_reply, times=1)
     tile(7).drag_to(page.get_by_role("region", name="Group 2"))
+    expect(page.get_by_role("alert")).to_contain_text("not saved")
     select(8)
     page.keyboard.press("1")
     expect(page.get_by_text("Saved for")).to_be_visible()
@@ -89,3 +97,15 @@ def test_pairs_by_keyboard_resume_and_become_a_truth(page, server, client, api):
     assert [trial["chosen"] for trial in sitting(api)["trials"]] == [1, 0, 0, 1]
     page.get_by_role("button", name="Evaluate").click()
     expect(page.locator(".leaderboard th").nth(1)).to_have_text("pair-of-pairs")
+
+
+def test_a_double_click_answers_one_trial(page, server, client, api):
+    stock(client, 8)
+    start(page, server, client, "Pair of pairs", trials=2)
+    page.get_by_label("The first pair").click()
+    expect(page.get_by_role("status")).to_contain_text("trial 2")
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
+    page.keyboard.press("ArrowRight")
+    expect(page.get_by_text("Thank you")).to_be_visible()
+    assert [trial["chosen"] for trial in sitting(api)["trials"]] == [0, 1]

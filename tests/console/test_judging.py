@@ -103,6 +103,29 @@ def test_a_stale_window_cannot_overwrite_a_grouping(study):
     assert study.sitting("Ann")["arrangement"]["groups"] == [IDS[:2]]
 
 
+def test_a_window_that_missed_a_reply_carries_on_and_no_other_does(study):
+    study.create("grouping")
+    for group in (IDS[:2], IDS[:3]):
+        assert study.put("arrangement", "Ann", groups=[group], window="a").status_code == 200
+    read = study.sitting("Ann")["arrangement"]
+    assert study.put("arrangement", "Ann", groups=[IDS], window="b").status_code == 409
+    assert study.put("arrangement", "Ann", groups=[IDS[:4]], window="a").json()["revision"] == 3
+    assert study.put("arrangement", "Ann", **read).status_code == 409
+    assert study.sitting("Ann")["arrangement"]["groups"] == [IDS[:4]]
+
+
+def test_a_sitting_resumes_after_backup_and_restore(study, client, tmp_path):
+    study.create("pair-of-pairs", trial_count=5)
+    first = study.sitting("Zoë/Lee")["trials"][0]
+    study.put("answer", "Zoë/Lee", trial=first["number"], pair=first["pairs"][1])
+    before = study.sitting("Zoë/Lee")
+    client.backup(tmp_path / "backup", [client.collection])
+    client.delete_collection()
+    client.restore(tmp_path / "backup")
+    assert study.sitting("Zoë/Lee") == before
+    assert study.save().json()["trial_count"] == 1
+
+
 def test_what_was_said_of_a_deleted_or_replaced_image_is_left_out(study, server, client):
     study.create("pair-of-pairs", trial_count=105)  # every possible trial
     study.answer_all("Ann", lowest)

@@ -28,6 +28,10 @@ def test_an_evaluation_shows_its_leaderboard_and_its_worst_queries(page, server,
     shown = page.locator(".comparison").first.locator("bdi")
     expect(shown).to_have_text([worst["id"], *worst["people"], *worst["machine"]])
 
+    client.create_truth("people", metadata_key="kind", replace=True)
+    page.reload()
+    expect(page.get_by_text("Not evaluated yet")).to_be_visible()
+
 
 def test_the_history_marks_an_alert(page, server, client):
     stock(client, 20)

@@ -40,7 +40,7 @@ def create_app(gateway: Gateway) -> ASGIApp:
         redirect_slashes=False,
         lifespan=lifespan,
         generate_unique_id_function=lambda route: route.endpoint.__name__,
-        exception_handlers={404: _no_such_route},
+        exception_handlers={404: _no_such_route, 405: _no_such_route},
     )
     app.state.gateway = gateway
 
@@ -76,4 +76,5 @@ def create_app(gateway: Gateway) -> ASGIApp:
 
 
 async def _no_such_route(request: Request, error: Exception) -> Response:
-    return error_response(NotFound("there is no such route: /api/openapi.json lists them"))
+    message = f"there is no such route for {request.method}: /api/openapi.json lists them"
+    return error_response(NotFound(message))

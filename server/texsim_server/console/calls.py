@@ -2,12 +2,14 @@
 
 import asyncio
 from collections.abc import Callable, Coroutine
+from functools import cached_property
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Request, Response
+from fastapi.dependencies.utils import get_flat_params
 from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
-from pydantic_core import from_json
+from pydantic import TypeAdapter, ValidationError
 from starlette.requests import ClientDisconnect
 from starlette.types import Message
 
@@ -60,6 +62,7 @@ class CallRoute(APIRoute):
             try:
                 gateway.authorize(self._rights(request), request.headers.get("authorization", ""))
                 with gateway.serving(self.name, lambda: not leaving.done()):
+                    self._check_parameters(request)
                     received = await self._received(request)
                     leaving = asyncio.ensure_future(request.receive())  # all that can follow a body
                     try:
@@ -78,6 +81,16 @@ class CallRoute(APIRoute):
         if self.name in METHODS:
             return self.name
         return "GetTruth" if request.method == "GET" else "CreateTruth"
+
+    @cached_property
+    def _parameters(self) -> set[str]:
+        return {field.alias for field in get_flat_params(self.dependant)}
+
+    def _check_parameters(self, request: Request) -> None:
+        """The framework ignores unknown names, so a mistyped filter would pass for no filter."""
+        if unknown := request.query_params.keys() - self._parameters:
+            names = ", ".join(sorted(self._parameters - request.path_params.keys())) or "none"
+            raise InvalidArgument(f"there is no parameter {min(unknown)!r}; there are: {names}")
 
     async def _received(self, request: Request) -> Request:
         """The request with its body read, unless that is too long."""
@@ -103,15 +116,17 @@ class CallRoute(APIRoute):
             body = await received.body()
         except ClientDisconnect:
             raise Cancelled("the client went away") from None
-        if body and not takes_file:
-            _check_json(body, request.headers.get("content-type", ""))
+        if body and self.body_field:
+            content_type = request.headers.get("content-type", "")
+            _check_json(body, content_type, self.body_field.field_info.annotation)
         return received
 
 
-def _check_json(body: bytes, content_type: str) -> None:
+def _check_json(body: bytes, content_type: str, shape: Any) -> None:
+    """Stricter than the framework, which lets unknown fields and half a surrogate pair through."""
     if not content_type.lower().startswith("application/json"):
         raise InvalidArgument("send JSON, with the header Content-Type: application/json")
     try:
-        from_json(body)  # stricter than the framework, which lets half a surrogate pair through
-    except ValueError as error:
-        raise InvalidArgument(f"the body is not JSON: {error}") from None
+        TypeAdapter(shape).validate_json(body, extra="forbid")
+    except ValidationError as error:
+        raise as_invalid_argument(error) from None

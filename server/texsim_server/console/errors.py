@@ -4,6 +4,7 @@ from dataclasses import asdict
 
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
+from pydantic import ValidationError
 
 from texsim_client.errors import InvalidArgument, TexsimError
 
@@ -28,6 +29,8 @@ def error_response(error: TexsimError) -> JSONResponse:
     return JSONResponse(asdict(error.failure), status, headers)
 
 
-def as_invalid_argument(error: RequestValidationError) -> InvalidArgument:
-    problems = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors())
+def as_invalid_argument(error: RequestValidationError | ValidationError) -> InvalidArgument:
+    problems = (
+        f"{'.'.join(map(str, each['loc'])) or 'body'}: {each['msg']}" for each in error.errors()
+    )
     return InvalidArgument("; ".join(problems))

@@ -28,6 +28,7 @@ class Arrangement:
     groups: Sequence[Sequence[str]] = ()
     finished: bool = False
     revision: int = 0  # how often it had been saved when it was read
+    window: str = ""  # names the page that saves it, which may overwrite its own saves
 
 
 @dataclass(frozen=True)
@@ -67,18 +68,21 @@ class Participants:
         placed = [id for group in arrangement.groups for id in group]
         if len(set(placed) & self.experiment.digests.keys()) != len(placed):
             raise InvalidArgument("groups hold the experiment's textures, each at most once")
+        limits.check_count(arrangement.window, "characters in `window`", MAX_NAME_LENGTH)
         groups = [group for group in arrangement.groups if group]
-        new = Arrangement(groups, arrangement.finished, arrangement.revision + 1)
 
         def rearranged(old: Participant) -> Participant:
-            if old.arrangement.revision != arrangement.revision:
+            saved = old.arrangement
+            # A window that never got the reply to a save is a revision behind its own work.
+            is_own = saved.window and saved.window == arrangement.window
+            if saved.revision != arrangement.revision and not is_own:
                 raise FailedPrecondition(
                     f"the groups of {old.name!r} were changed in another window: reload the page"
                 )
+            new = replace(arrangement, groups=groups, revision=saved.revision + 1)
             return replace(old, arrangement=new)
 
-        self._change(name, rearranged)
-        return new
+        return self._change(name, rearranged).arrangement
 
     def remove(self, name: str) -> None:
         self._records.delete(record_name(name))
@@ -89,13 +93,15 @@ class Participants:
                 self._records.delete(name)
         experiments_of(self.collection).delete(self.experiment.name)
 
-    def _change(self, name: str, change: Callable[[Participant], Participant]) -> None:
+    def _change(self, name: str, change: Callable[[Participant], Participant]) -> Participant:
         key = record_name(name)
         if self._records.find(key) is None:
             limits.check_count([*self._records.names(), key], "participants", MAX_PARTICIPANTS)
             with suppress(AlreadyExists):
-                return self._records.create(key, change(self.get(name)))
-        self._records.update(key, change)
+                first = change(self.get(name))
+                self._records.create(key, first)
+                return first
+        return self._records.update(key, change)
 
 
 def record_name(name: str) -> str:

@@ -47,5 +47,5 @@ def sitting_of(participants: Participants, name: str) -> Sitting:
         experiment.kind,
         [id for id in ids if id in standing],
         [trial for trial in trials if standing.issuperset([*trial.pairs[0], *trial.pairs[1]])],
-        replace(participant.arrangement, groups=[group for group in groups if group]),
+        replace(participant.arrangement, groups=[group for group in groups if group], window=""),
     )

@@ -3,15 +3,13 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 from texsim_client.errors import InvalidArgument
 from texsim_client.types import Condition, Region, SearchOptions
 
 
 class SearchParameters(BaseModel):
-    model_config = ConfigDict(extra="forbid")  # a mistyped filter must not pass for no filter
-
     n: int | None = Field(None, description="Default 10; 1 to 1,000.")
     feature: list[str] = Field([], description="Default: the collection's first.")
     weight: list[float] = Field([], description="One for each feature. Default: all equal.")

@@ -2,6 +2,9 @@
 
 export class Arrangement {
   #saving = Promise.resolve();
+  #window = Math.random().toString(36);
+  #changes = 0;
+  #changesSaved = 0;
 
   constructor({ ids, arrangement }, save) {
     Object.assign(this, arrangement, { ids, save });
@@ -12,18 +15,26 @@ export class Arrangement {
     return this.ids.filter((id) => !placed.has(id));
   }
 
+  isSaved() {
+    return this.#changesSaved === this.#changes;
+  }
+
   /** `target` is a group's place, the place after the last for a new group, or null for none. */
   move(ids, target) {
     const groups = [...this.groups, []].map((group) => group.filter((id) => !ids.includes(id)));
     groups[target]?.push(...ids);
     this.groups = groups.filter((group) => group.length);
+    this.#changes += 1;
   }
 
   /** Each save sends all the groups, so it also makes up for any that failed. */
   store(finished) {
     const send = async () => {
       const { groups, revision } = this;
-      this.revision = (await this.save("arrangement", { groups, finished, revision })).revision;
+      const changes = this.#changes;
+      const body = { groups, finished, revision, window: this.#window };
+      this.revision = (await this.save("arrangement", body)).revision;
+      this.#changesSaved = changes;
       this.finished = finished;
     };
     return (this.#saving = this.#saving.then(send, send));

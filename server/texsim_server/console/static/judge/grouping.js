@@ -7,7 +7,7 @@ import { grid, zoomSlider } from "../tiles.js";
 import { count } from "../wording.js";
 import { Arrangement } from "./arrangement.js";
 
-export function groupingBoard({ collection, sitting, save, thanks, onKey }) {
+export function groupingBoard({ collection, sitting, save, thanks, onKey, signal }) {
   const arrangement = new Arrangement(sitting, save);
   const selected = new Set();
   const tiles = new Map(sitting.ids.map((id, place) => [id, selectable(id, place)]));
@@ -71,11 +71,13 @@ export function groupingBoard({ collection, sitting, save, thanks, onKey }) {
     const trays = groups.map((ids, place) =>
       tray(`Group ${place + 1}`, ids, place, "Move here", place < 9 && place + 1),
     );
+    const scrolled = [...board.children].map((column) => column.scrollTop);
     fill(
       board,
       tray(`${unplaced.length} to sort`, unplaced, null, "Put back", "U"),
       h("div.stack.groups", {}, tray("New group", [], groups.length, "Group them", "G"), trays),
     );
+    scrolled.forEach((top, place) => (board.children[place].scrollTop = top));
   }
 
   async function finish() {
@@ -106,6 +108,9 @@ export function groupingBoard({ collection, sitting, save, thanks, onKey }) {
     );
   }
 
+  addEventListener("beforeunload", (event) => arrangement.isSaved() || event.preventDefault(), {
+    signal,
+  });
   onKey((key) => {
     const { groups } = arrangement;
     const numbered = groups.map((_, place) => [String(place + 1), place]);

@@ -4,7 +4,6 @@ import { call, within } from "../api.js";
 import { field, form, heading, NAME, table } from "../controls.js";
 import { h } from "../dom.js";
 import { go, link } from "../links.js";
-
 import { experimentPage, KINDS } from "./experiment.js";
 import { sittingPage } from "./sitting.js";
 
@@ -17,7 +16,6 @@ export async function judgePage(view) {
   const rows = experiments.map(({ name, kind, participants }) => [
     h("a", { href: link("judge", collection, { experiment: name }) }, name),
     KINDS[kind].title,
-
     participants.length
       ? `${participants.filter(({ finished }) => finished).length} of ${participants.length}`
       : "nobody yet",

@@ -2,6 +2,7 @@
 
 import { button, problem } from "../controls.js";
 import { fill, h } from "../dom.js";
+import { go } from "../links.js";
 import { thumbnail } from "../thumbnails.js";
 
 const SIDES = [
@@ -25,7 +26,7 @@ export async function pairTrials({ collection, sitting, save, thanks, onKey }) {
     place = next;
     const pictures = picturesOf(trials[place]);
     const isWhole = (await load(pictures)).every(Boolean);
-    const again = button("Try again", () => present(place));
+    const again = button("Try again", () => go()); // afresh, without any texture that has gone
     fill(trouble, !isWhole && [problem(new Error("A picture could not be loaded.")), again]);
     const focused = [...stage.querySelectorAll("button")].indexOf(document.activeElement);
     fill(stage, place < trials.length ? question(pictures) : thanks(back));
@@ -41,7 +42,7 @@ export async function pairTrials({ collection, sitting, save, thanks, onKey }) {
     try {
       await save("answer", { trial: trial.number, pair: trial.pairs[side] });
     } catch (error) {
-      fill(trouble, problem(new Error(`That answer was not saved. ${error.message}`)));
+      fill(trouble, problem(error));
       isReady = true;
       return;
     }
@@ -60,7 +61,9 @@ export async function pairTrials({ collection, sitting, save, thanks, onKey }) {
         type: "button",
         "aria-label": label,
         "aria-pressed": pressed,
-        onclick: () => choose(side),
+        // A double click or a held Enter would also answer the next trial, unseen.
+        onclick: (event) => event.detail < 2 && choose(side),
+        onkeydown: (event) => event.repeat && event.preventDefault(),
       };
       return h("button.pair", attributes, pictures[side], h("kbd", {}, key));
     });

@@ -15,7 +15,10 @@ export async function sittingPage({ collection, params, signal }) {
   }
   const path = within(collection, "experiments", experiment);
   const sitting = await call("GET", `${path}/sitting`, { query: { participant }, signal });
-  const save = (route, body) => call("PUT", `${path}/${route}`, { query: { participant }, body });
+  const save = (route, body) =>
+    call("PUT", `${path}/${route}`, { query: { participant }, body }).catch((error) => {
+      throw new Error(`That was not saved. ${error.message}`);
+    });
   const thanks = (review) =>
     empty(
       `Thank you, ${sitting.participant}`,
@@ -28,7 +31,8 @@ export async function sittingPage({ collection, params, signal }) {
       ),
     );
   const draw = sitting.kind === "grouping" ? groupingBoard : pairTrials;
-  return draw({ collection, sitting, save, thanks, onKey: (handle) => onKey(handle, signal) });
+  const listen = (actionFor) => onKey(actionFor, signal);
+  return draw({ collection, sitting, save, thanks, onKey: listen, signal });
 }
 
 export function nameForm(collection, experiment) {

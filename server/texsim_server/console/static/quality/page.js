@@ -25,12 +25,16 @@ export async function qualityPage({ collection, params, signal }) {
   if (!truth)
     return [noTruth(collection), h("div.stack", {}, await monitorPanels(collection, watching))];
 
-  const history = evaluations.filter((each) => each.truth === truth);
+  const { form, created } = truths.find(({ name }) => name === truth) ?? {};
+  // Earlier evaluations were against other judgements that had this name.
+  const history = evaluations.filter(
+    (each) => each.truth === truth && !(new Date(each.created) < new Date(created)),
+  );
   const shown = params.get("evaluation") ?? history.at(-1)?.name;
   const evaluation =
     shown && (await call("GET", within(collection, "evaluations", shown), { signal }));
 
-  const judge = truths.find(({ name }) => name === truth)?.form === "classes" ? "Labels" : "People";
+  const judge = form === "classes" ? "Labels" : "People";
   const outcome = h("div.outcome", {});
   const evaluate = async () => {
     await call("POST", within(collection, "evaluations"), { body: { truth }, signal });

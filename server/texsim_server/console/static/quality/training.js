@@ -34,7 +34,7 @@ function report({ feature, textures, replaced, measure, before, after }) {
       {},
       replaced
         ? "Searches now use the new model. Press Evaluate to put it on the leaderboard."
-        : "The new model was no better, so the old one stays. More judgements may help.",
+        : "The new model was not clearly better, so the old one stays. More judgements may help.",
     ),
   );
 }
