@@ -18,7 +18,7 @@ def transformers():
 
 def test_without_the_extra_the_error_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
-    with pytest.raises(FeatureError, match=r"pip install 'texsim\[deep\]'"):
+    with pytest.raises(FeatureError, match=r"pip install '\.\[deep\]'"):
         extract(BRICK, "perceptual-deep")
 
 

@@ -27,7 +27,7 @@ def backbone_name() -> str:
 def require_extra() -> None:
     if not (find_spec("torch") and find_spec("transformers")):
         raise FeatureError(
-            "perceptual-deep needs PyTorch and transformers: pip install 'texsim[deep]'"
+            "perceptual-deep needs the deep extra: pip install '.[deep]' in a clone of texsim"
         )
 
 
