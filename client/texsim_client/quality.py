@@ -1,5 +1,6 @@
 """Calls on ground truths, evaluations and monitors."""
 
+import os
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -116,18 +117,20 @@ class QualityCalls(Connection):
         truth: str,
         features: str | Sequence[str] = (),
         *,
-        n: Sequence[int] = (),
-        outside: Sequence[File | JudgementFile] = (),
+        n: int | Sequence[int] = (),
+        outside: File | JudgementFile | Sequence[File | JudgementFile] = (),
         levels: bool = False,
     ) -> Evaluation:
         """Score features (by default all), and rankings made `outside`, against a ground truth."""
+        if isinstance(outside, str | os.PathLike | JudgementFile):
+            outside = [outside]
         return self._call(
             "Evaluate",
             Evaluation,
             collection=self.collection,
             truth=truth,
             features=as_list(features),
-            n=list(n),
+            n=list(n) if isinstance(n, Iterable) else [n],
             outside=[_loaded(file) for file in outside],
             levels=levels,
         )

@@ -24,6 +24,10 @@ LEASE_SECONDS = 6.0
 REPORT_SECONDS = 0.25
 MAX_ATTEMPTS = 3
 KEPT = 200
+_UNFINISHED = (
+    "operation %s is unfinished: it goes on while `texsim serve` runs, "
+    "and `texsim operation cancel %s` ends it"
+)
 
 log = logging.getLogger(__name__)
 
@@ -141,7 +145,10 @@ class Operations:
                 self._wake.set()
             self._counted.discard(name)
         except TexsimError as error:
-            log.warning("operation will be tried again: %s", error, extra={"operation": name})
+            if self._closing:
+                log.warning(_UNFINISHED, name, name, extra={"operation": name})
+            else:
+                log.warning("operation will be tried again: %s", error, extra={"operation": name})
 
     def _conclude(self, job: Job) -> None:
         name = job.operation.name
