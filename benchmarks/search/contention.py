@@ -25,7 +25,8 @@ def ingest() -> None:
         folder = shutil.copytree(served.data_folder(COUNT), Path(copy, "data"))
         with served.serving(folder) as (process, client):
             search = served.search_of(client)
-            _p99("warming up", search, 1)
+            for query in crops.queries("lbp-basic"):
+                search(query)
             idle = _p99("idle", search, SECONDS)
             for kind in ("images", "vectors"):
                 busy = _beside_ingest(kind, process.address, search)

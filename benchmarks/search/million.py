@@ -29,7 +29,8 @@ def _latencies(count: int, queries: list[Any]) -> dict[str, float]:
     folder = served.data_folder(count)
     with served.index_in(folder) as index:
         truth = [found.keys for found in index.search(queries, N, exact=True)]
-        efforts = map(search_of_snapshot, ladder(index._upkeep.snapshot))
+        snapshot = index._upkeep.snapshot
+        efforts = map(search_of_snapshot, ladder(snapshot, snapshot.effort.usual))
         least = next(search for search in efforts if recall([*map(search, queries)], truth) >= 0.99)
         searches = {
             "index, exact": (search_of(index, exact=True), queries[:25]),

@@ -35,7 +35,9 @@ def fit_sketch(rows: Rows, checkpoint: Checkpoint, dimensions: int = DIMENSIONS)
     # Codes span the sample with a tenth to spare, unless outliers would make every step coarse.
     spans = np.minimum(1.1 * reaches.max(axis=0), 2 * np.quantile(reaches, 0.995, axis=0))
     steps = np.maximum(spans / 127, 1e-9).astype(np.float32)
-    no_codes, no_margins = np.empty((0, len(steps)), np.int8), np.empty((0, 2), np.float32)
+    # Room to grow until the next fit, so that codes are not copied. Untouched pages cost nothing.
+    no_codes = np.empty((3 * len(rows.keys), len(steps)), np.int8)[:0]
+    no_margins = np.empty((0, 2), np.float32)
     return encoded(Sketch(embedding, axes, steps, no_codes, no_margins), rows, checkpoint)
 
 

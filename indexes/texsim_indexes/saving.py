@@ -3,6 +3,7 @@
 import logging
 import zipfile
 import zlib
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -37,7 +38,7 @@ def save(snapshot: Snapshot, path: Path) -> None:
     if cells:
         arrays |= {"cells": cells.to_bytes(), "rotation": cells.rotation, "end": cells.end}
     if effort:
-        arrays |= {"patience": effort.patience, "probes": effort.probes}
+        arrays |= asdict(effort)
     draft = path.with_suffix(".new")
     try:
         with draft.open("wb") as file:
@@ -78,7 +79,7 @@ def _snapshot(rows: Rows, saved: dict[str, Any]) -> Snapshot:
     if "cells" in saved:
         cells = Cells.from_bytes(saved["cells"], saved["rotation"], saved["end"])
     if "patience" in saved:
-        effort = Effort(saved["patience"], saved["probes"])
+        effort = Effort(saved["patience"], saved["probes"], saved["usual"])
     return Snapshot(rows, sketch, cells, effort, saved["exact_below"], saved["fitted_at"])
 
 

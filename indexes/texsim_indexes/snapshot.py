@@ -1,5 +1,6 @@
 """Everything that one search reads, and the search itself."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -36,6 +37,7 @@ class Effort:
 
     patience: float  # see `rescore`
     probes: int = 0  # cells to visit, if there are cells
+    usual: float = np.inf  # a query whose tenth hit is further than this is unlike the trials
 
 
 FIRST_GUESS = Effort(patience=2.0)  # gives an exact search the distance that rows must beat
@@ -100,17 +102,19 @@ class Snapshot:
             return None
         thinning = len(selection.allowed) / selection.count
         probes = round(effort.probes * (thinning * depth) ** 0.5)
+        wide = 4 * probes
         wanted = effort.probes * CANDIDATES_A_PROBE * depth
         # A few excluded rows, such as the query itself, are likely to be among the nearest.
         excluded = self.rows.live - selection.count
-        spare = excluded if excluded <= 256 + selection.count // 1000 else 0
+        spare = excluded if excluded <= 16 + selection.count // 1000 else 0
         while probes <= cells.count / 2 and wanted * thinning < selection.count / 8:
             candidates = cells.candidates(point, probes, int(wanted * thinning) + spare)
             slots, admitted = admit(candidates, selection.allowed, cells.end)
             # Fewer than expected means that the filter excludes this query's surroundings.
             if admitted >= 0.7 * wanted:
                 found, tried, _ = self._rescore(query, point, slots, n, effort)
-                if tried <= 0.6 * admitted:
+                tenth = found.distances[:TUNED_N][-1]
+                if tried <= 0.6 * admitted and (tenth <= effort.usual or probes >= wide):
                     return found
             probes, wanted = 2 * probes, 3 * wanted
         return None
@@ -122,17 +126,21 @@ class Snapshot:
         rows, sketch = self.rows, self.sketch
         assert sketch is not None
         scores, bounds = sketch.compare(point, slots)
-        hits, distances, tried = rescore(
-            query,
-            sketch.embedding,
-            rows.words,
-            rows.starts,
-            slots,
-            scores,
-            bounds,
-            max(n, TUNED_N),
-            effort.patience,
-        )
+        for part in _likeliest_then_all(scores, 100 * max(n, TUNED_N)):
+            shortlist = slots[part]
+            hits, distances, tried = rescore(
+                query,
+                sketch.embedding,
+                rows.words,
+                rows.starts,
+                shortlist,
+                scores[part],
+                bounds[part],
+                max(n, TUNED_N),
+                effort.patience,
+            )
+            if tried < len(shortlist):
+                break
         return self._nearest(hits, distances, n, exact=False), tried, bounds
 
     def _scan(self, query: Query, slots: Integers, n: int, limit: float) -> Neighbours:
@@ -147,3 +155,11 @@ class Snapshot:
         if len(order) > n:
             order = order[: distances.searchsorted(distances[order[n - 1]], "right", order)]
         return Neighbours(self.rows.keys[slots[order]], distances[order], exact)
+
+
+def _likeliest_then_all(scores: Floats, count: int) -> Iterator[Integers | slice]:
+    """About `count` of the lowest scores, which nearly always suffice and are quicker to order."""
+    if len(scores) > 8 * count:
+        sample = scores[:: count // 32]
+        yield np.flatnonzero(scores <= np.partition(sample, 32)[32])
+    yield slice(None)

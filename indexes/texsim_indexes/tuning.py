@@ -1,6 +1,6 @@
 """Measuring recall, and finding the least effort that reaches the target."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,7 +10,8 @@ from texsim_indexes.layout import Integers
 from texsim_indexes.metrics import Distances
 from texsim_indexes.snapshot import TUNED_N, Effort, Selection, Snapshot
 
-TARGET = 0.995
+TARGET = 0.992
+MOST_MISSES = 3  # counted for one trial, so that one odd row does not make every search slow
 
 
 @dataclass(frozen=True)
@@ -28,23 +29,24 @@ def trial(snapshot: Snapshot, slot: int, n: int, hidden: Integers) -> Trial:
     return Trial(slot, hidden, found.distances[:n])
 
 
-def recall(snapshot: Snapshot, trials: Iterable[Trial], n: int, checkpoint: Checkpoint) -> float:
-    """The share of true neighbours that the default search finds. A tied row is as good."""
-    rows, right, total = snapshot.rows, 0, 0
-    for case in trials:
-        checkpoint()
-        if len(case.truth):
-            found = snapshot.search(rows.row(case.slot), n, Selection.of(rows, None, case.hidden))
-            right += int(np.count_nonzero(found.distances[:n] <= case.truth[-1]))
-            total += len(case.truth)
-    return right / total if total else 1.0
+def misses(snapshot: Snapshot, case: Trial) -> int:
+    """How many true neighbours the default search lacks. A tied row is as good as a true one."""
+    rows, n = snapshot.rows, len(case.truth)
+    if n == 0:
+        return 0
+    found = snapshot.search(rows.row(case.slot), n, Selection.of(rows, None, case.hidden))
+    return n - int(np.count_nonzero(found.distances[:n] <= case.truth[-1]))
 
 
 def sampled_recall(
     snapshot: Snapshot, slots: Integers, n: int, checkpoint: Checkpoint = lambda: None
 ) -> float:
-    trials = (trial(snapshot, slot, n, snapshot.rows.keys[[slot]]) for slot in slots)
-    return recall(snapshot, trials, n, checkpoint)
+    missed = total = 0
+    for slot in slots:
+        checkpoint()
+        case = trial(snapshot, slot, n, snapshot.rows.keys[[slot]])
+        missed, total = missed + misses(snapshot, case), total + len(case.truth)
+    return 1 - missed / max(total, 1)
 
 
 def tuned(snapshot: Snapshot, checkpoint: Checkpoint) -> Snapshot:
@@ -56,21 +58,32 @@ def tuned(snapshot: Snapshot, checkpoint: Checkpoint) -> Snapshot:
         checkpoint()
         trials.append(trial(snapshot, slot, TUNED_N, _family(snapshot, slot)))
 
-    for attempt in ladder(snapshot):
-        if recall(attempt, trials, TUNED_N, checkpoint) >= TARGET:
+    usual = np.quantile([case.truth.max(initial=0) for case in trials], 0.98)
+    for attempt in ladder(snapshot, float(usual)):
+        if _passes(attempt, trials, checkpoint):
             return attempt
     return replace(snapshot, cells=None)
 
 
-def ladder(snapshot: Snapshot) -> Iterator[Snapshot]:
+def ladder(snapshot: Snapshot, usual: float) -> Iterator[Snapshot]:
     """Ways to search, cheapest first."""
     if cells := snapshot.cells:
-        for rung in range(16):
-            probes = round(16 * 2 ** (rung / 2))
-            if cells.count / 32 <= probes <= cells.count / 4:
-                yield replace(snapshot, effort=Effort(round(3 * 1.2**rung, 1), probes))
+        for rung in range(14):
+            probes = min(round(16 * 2 ** (rung / 2)), cells.count // 4)
+            if probes >= cells.count / 32:
+                yield replace(snapshot, effort=Effort(round(3 * 1.2**rung, 1), probes, usual))
     for patience in (3.0, 4.0, 6.0, 8.0, 12.0, 16.0, 32.0):
         yield replace(snapshot, cells=None, effort=Effort(patience))
+
+
+def _passes(snapshot: Snapshot, trials: Sequence[Trial], checkpoint: Checkpoint) -> bool:
+    allowance = (1 - TARGET) * TUNED_N * len(trials)
+    for case in trials:
+        checkpoint()
+        allowance -= min(misses(snapshot, case), MOST_MISSES)
+        if allowance < 0:
+            return False
+    return True
 
 
 def _family(snapshot: Snapshot, slot: int) -> Integers:

@@ -1,5 +1,6 @@
 """An index's current snapshot, and the background work that keeps it fast and saved."""
 
+import ctypes
 import logging
 import time
 from collections.abc import Callable
@@ -19,6 +20,9 @@ log = logging.getLogger(__name__)
 
 # One thread serves every index of a process, so upkeep never takes more than a core.
 _worker = ThreadPoolExecutor(1, "texsim-index")
+
+# glibc would keep the memory of old copies of the cells: 150 bytes a row. Others lack this call.
+_release_free_memory = getattr(ctypes.CDLL(None), "malloc_trim", lambda _: 0)
 
 
 class Upkeep:
@@ -118,6 +122,7 @@ class Upkeep:
         except Exception:  # searches are still right, only slower
             log.exception("could not rebuild %s", self.rows_path.parent)
             self._retry_at = time.monotonic() + RETRY_SECONDS
+        _release_free_memory(0)
         with self.writing:
             self._task = _worker.submit(self._work) if self._due() else None
 
