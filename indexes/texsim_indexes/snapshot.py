@@ -106,7 +106,7 @@ class Snapshot:
         wanted = effort.probes * CANDIDATES_A_PROBE * depth
         # A few excluded rows, such as the query itself, are likely to be among the nearest.
         excluded = self.rows.live - selection.count
-        spare = excluded if excluded <= 16 + selection.count // 1000 else 0
+        spare = excluded if excluded <= 16 + selection.count**0.5 / 4 else 0
         while probes <= cells.count / 2 and wanted * thinning < selection.count / 8:
             candidates = cells.candidates(point, probes, int(wanted * thinning) + spare)
             slots, admitted = admit(candidates, selection.allowed, cells.end)

@@ -1,5 +1,6 @@
 """Measuring recall, and finding the least effort that reaches the target."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -70,7 +71,7 @@ def ladder(snapshot: Snapshot, usual: float) -> Iterator[Snapshot]:
     if cells := snapshot.cells:
         for rung in range(14):
             probes = min(round(16 * 2 ** (rung / 2)), cells.count // 4)
-            if probes >= cells.count / 32:
+            if probes >= 2.2 * cells.count**0.5:  # a margin against a lucky sample of trials
                 yield replace(snapshot, effort=Effort(round(3 * 1.2**rung, 1), probes, usual))
     for patience in (3.0, 4.0, 6.0, 8.0, 12.0, 16.0, 32.0):
         yield replace(snapshot, cells=None, effort=Effort(patience))
@@ -87,13 +88,13 @@ def _passes(snapshot: Snapshot, trials: Sequence[Trial], checkpoint: Checkpoint)
 
 
 def _family(snapshot: Snapshot, slot: int) -> Integers:
-    """The keys of a row, of the nearest two-thousandth of the index, and of any near copies.
+    """The keys of a row, of its nearest rows (52 in 100,000), and of any near copies.
 
     A stored row often has close relatives in the index, such as other crops of its image, and a
     user's query may have none. Hiding them makes a trial as hard as such a query.
     """
     rows = snapshot.rows
-    nearest = max(rows.live // 2000, TUNED_N)
+    nearest = max(math.isqrt(rows.live) // 6, TUNED_N)
     quick = replace(snapshot, effort=Effort(patience=1.0, probes=8))
     near = quick.search(rows.row(slot), nearest + 200, Selection.of(rows, None, None))
     radius = max(near.distances[: nearest + 1][-1], near.distances[-1] / 2)
