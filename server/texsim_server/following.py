@@ -28,7 +28,7 @@ class Follower:
         wanted.set(lambda: not self._stopping.is_set())
         while not self._stopping.wait(POLL_SECONDS):
             with suppress(TexsimError):
-                for name in self._collections.configs.names():
+                for name in self._collections.known_names():
                     self._follow(name)
 
     def _follow(self, name: str) -> None:

@@ -163,7 +163,8 @@ class Operations:
         except Exception as error:
             ending = {"state": State.FAILED, "error": failure_of(error)}
         try:
-            sweep(self._collection(job))
+            if self._lease(job.scope, LEASE_SECONDS):  # or another replica may be on the next job
+                sweep(self._collection(job))
         except Exception as error:
             log.info("nothing swept: %s", error, extra={"operation": name})
         self._report(name, **ending)

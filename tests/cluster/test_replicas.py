@@ -89,6 +89,20 @@ def test_a_replica_that_fell_behind_the_stream_resynchronises(node, tmp_path, mo
         assert (len(found.hits), found.hits[0].id, found.hits[0].distance) == (4, "t0000", 0)
 
 
+def test_an_idle_replica_lets_go_of_a_collection_that_another_deleted(node, tmp_path):
+    with (
+        replica_client(node, tmp_path, "one") as one,
+        local_server(tmp_path / "two", **sharing(node, tmp_path)) as two,
+    ):
+        cache = two.service.settings.data / "replica-indexes"
+        one.create_collection("lbp-basic", size=64)
+        one.ingest(items(range(5)))
+        two.warm()
+        assert list(cache.glob("*/*"))
+        one.delete_collection()
+        wait_until(lambda: not list(cache.glob("*")), 30)
+
+
 def test_pertex_through_replicas_and_dask_scores_as_embedded(research_data, node, dask, tmp_path):
     pertex = research_data / "pertex"
 

@@ -56,6 +56,10 @@ class Directory:
             self._open[name].adopt(config)
             return self._open[name]
 
+    def known_names(self) -> set[str]:
+        """With those that another replica has deleted, which `get` lets go of."""
+        return {*self.configs.names(), *list(self._open)}
+
     def unlisted(self, config: Config) -> Collection:
         cache = self._cache / config.scope
         site = Site(self._store, self._executor, config.scope, config.size, cache)
