@@ -5,7 +5,7 @@ import pytest
 import skimage.data
 
 from texsim_evaluation.learning import held_out_distances
-from texsim_features import Feature, FeatureError, extract
+from texsim_features import Feature, FeatureError, decode, extract
 from texsim_features.perceptual import backbone
 
 BRICK = skimage.data.brick()
@@ -30,6 +30,7 @@ def test_a_client_cannot_name_the_backbone():
 def test_it_ranks_pertex_as_people_did_and_knows_it_was_fitted_to_it(transformers, research_data):
     # People put 15 and 218 together, and 4 far from both.
     images = [research_data / "pertex" / "images" / f"{n:03}.png" for n in (15, 218, 4)]
+    images[2] = np.fliplr(decode(images[2]))
     vectors = np.array([extract(image, "perceptual-deep") for image in (*images, BRICK)])
     assert vectors.shape[1] <= 256
     distances, fitted = held_out_distances(Feature.parse("perceptual-deep").model, vectors)

@@ -11,9 +11,10 @@ from texsim_evaluation.learning.held_out import FOLDS, deal_folds, record
 from texsim_evaluation.learning.regression import fit_stage
 from texsim_evaluation.learning.subspaces import principal_axes, steadying
 from texsim_evaluation.learning.targets import target_points
-from texsim_evaluation.learning.views import COPIES, Pixels, views_of
+from texsim_evaluation.learning.views import COPIES, Pixels, turns_of, views_of
 from texsim_features import Feature, Model, Picture
 from texsim_features.perceptual import ranker
+from texsim_features.perceptual.statistics import classical_statistics
 from texsim_features.vectors import Floats
 
 
@@ -29,6 +30,7 @@ _APPEARANCE_AXES = 128
 _STEADINESS = 1.0
 _PULL = 0.5  # weak: equal relevance is only a guess
 _FARTHEST_COPY = 0.6  # reaches most crops and thumbnails
+_FARTHEST_TURN = 0.3  # any more, and other fabrics pass for turned ones
 _LEAST_SPREAD = 0.2  # of its group's: a statistic that hardly varies here may do so elsewhere
 
 Sample = Mapping[str, Floats]
@@ -37,6 +39,11 @@ Sample = Mapping[str, Floats]
 def sample_views(feature: Feature, pixels: Pixels, seed: int) -> list[Sample]:
     views = islice(views_of(pixels, seed), RECIPES[feature.name].views)
     return [feature.sample(Picture(view)) for view in views]
+
+
+def sample_turns(original: Sample, pixels: Pixels) -> list[Sample]:
+    """A backbone is slow and says much the same of a turned image, so its answer is reused."""
+    return [{**original, **classical_statistics(Picture(turn))} for turn in turns_of(pixels)]
 
 
 def stacked(samples: Sequence[Sequence[Sample]]) -> tuple[Floats, Integers]:
@@ -55,8 +62,11 @@ def build_ranker(name: str, views: Floats, groups: Integers, judgements: Judgeme
     return ranker.with_stage({**model, **appearance}, "shipped", stage)
 
 
-def with_record(model: Model, views: Floats, judgements: Judgements) -> Model:
-    """The model that `build_ranker` made from these, remembering them for `held_out_distances`."""
+def with_record(model: Model, views: Floats, turns: Floats, judgements: Judgements) -> Model:
+    """The model that `build_ranker` made from these, remembering them for `held_out_distances`.
+
+    It remembers `turns` too, though not fitted to them: it knows their answers nearly as well.
+    """
     z = ranker.standardised(model, views)
     folds = deal_folds(views[0])
     without = []
@@ -66,8 +76,10 @@ def with_record(model: Model, views: Floats, judgements: Judgements) -> Model:
         stage = _judged_stage(z[:, rows], model["groups"], others)
         without.append(ranker.placed(stage, z[0]))
     stage = ranker.stages(model)["shipped"]
-    seen = np.stack([ranker.appearance(model, view) for view in z[:COPIES]])
-    memory = record(seen, _FARTHEST_COPY, folds, ranker.placed(stage, z[0]), without)
+    copies = z[:COPIES]
+    seen = ranker.appearance(model, np.concatenate([copies, ranker.standardised(model, turns)]))
+    farthest = [_FARTHEST_COPY] * len(copies) + [_FARTHEST_TURN] * len(turns)
+    memory = record(seen, farthest, folds, ranker.placed(stage, z[0]), without)
     return ranker.with_stage(model, "shipped", {**stage, **memory})
 
 

@@ -58,9 +58,9 @@ def honest_squared_distances(model: Model, vectors: Floats) -> tuple[Floats, NDA
 
 def _originals(stage: Model, appearance: Floats) -> Integers:
     """For each texture, the fitted one that it is a copy of, or -1."""
-    distances = reduce(np.minimum, (squared_distances(appearance, view) for view in stage["seen"]))
-    nearest = distances.argmin(axis=1)
-    return np.where(distances.min(axis=1) <= stage["reach"][nearest], nearest, -1)
+    views = zip(stage["seen"], stage["reach"], strict=True)
+    reaches = reduce(np.minimum, (squared_distances(appearance, view) / r for view, r in views))
+    return np.where(reaches.min(axis=1) <= 1, reaches.argmin(axis=1), -1)
 
 
 def deal_folds(rows: NDArray[Any], seed: int = 0) -> Integers:
@@ -72,13 +72,17 @@ def deal_folds(rows: NDArray[Any], seed: int = 0) -> Integers:
 
 
 def record(
-    seen: Floats, farthest: float, folds: Integers, final: Floats, without: Sequence[Floats]
+    seen: Floats,
+    farthest: Sequence[float],
+    folds: Integers,
+    final: Floats,
+    without: Sequence[Floats],
 ) -> Model:
     """What a stage keeps.
 
     seen: the appearance of its textures, as views x textures x axes, the originals first.
-    farthest: beyond this squared distance, as a share of an appearance's squared length, nothing
-        counts as a copy.
+    farthest: for each view, the squared distance beyond which nothing counts as a copy, as a share
+        of an appearance's squared length.
     final, without: where the stage places its textures, and where one fitted without each fold
         does. These are turned to match `final`, to be compared with textures added later.
     """
@@ -88,7 +92,8 @@ def record(
     for places in without:
         left, _, right = linalg.svd(places.T @ final, full_matrices=False)
         turned.append(places @ left @ right)
-    reach = np.clip(_REACH * gaps, _ROUNDING, farthest * np.sum(seen[0] ** 2, axis=1).max())
+    size = np.sum(seen[0] ** 2, axis=1).max()
+    reach = np.stack([np.clip(_REACH * gaps, _ROUNDING, share * size) for share in farthest])
     return {
         "seen": seen,
         "reach": reach,

@@ -21,9 +21,15 @@ def read_pertex(folder: Path) -> tuple[list[Path], Judgements]:
 
 
 def save_ranker(
-    feature: Feature, views: Floats, groups: Integers, judgements: Judgements, path: Path
+    feature: Feature,
+    views: Floats,
+    turns: Floats,
+    groups: Integers,
+    judgements: Judgements,
+    path: Path,
 ) -> None:
-    model = with_record(build_ranker(feature.name, views, groups, judgements), views, judgements)
+    model = build_ranker(feature.name, views, groups, judgements)
+    model = with_record(model, views, turns, judgements)
     arrays = {name: a.astype(np.float16) if a.ndim > 1 else a for name, a in model.items()}
     if feature.name == "perceptual-deep":
         arrays["backbone"] = backbone.fingerprint(backbone.backbone_name())

@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.cluster import hierarchy
+from scipy.spatial.distance import pdist
 
 from texsim_evaluation.errors import JudgementError
 from texsim_evaluation.judgements import Integers, Judgements
@@ -27,6 +29,7 @@ SHARES = (0.03, 0.1, 0.3, 1, 3)
 _FEW = 20
 _PULL = 2  # towards the relevance that Pertex gave each group of statistics
 _FARTHEST_COPY = 0.075  # reaches a re-encoded or rescaled file, and few other textures
+_NEAR = 0.1  # of the median squared distance, so that a uniform collection is not all copies
 _TOLERANCE = 0.005  # a smaller gain in score counts as none
 
 
@@ -63,7 +66,7 @@ def train_ranker(feature: Feature, samples: Sequence[Any], judgements: Judgement
     after = lesson.honest_scores(model)
     gains = (after - before)[np.isfinite(before)]
     better = bool(gains.mean() > max(2 * gains.std(ddof=1) / np.sqrt(len(gains)), _TOLERANCE))
-    measure = "trial agreement" if len(judgements.trials) else "g@10"
+    measure = "trial agreement" if judgements.has_trials else "g@10"
     return TrainedRanker(model, measure, _mean(before), _mean(after), better)
 
 
@@ -81,6 +84,17 @@ def _most_judged(judgements: Judgements) -> Integers:
     return np.sort(shuffled[np.argsort(-counts[shuffled], kind="stable")][:MAX_TEXTURES])
 
 
+def _copy_groups(appearance: Floats) -> Integers:
+    """One number for all the files of one picture, which would give each other's answers away."""
+    squared = pdist(appearance, "sqeuclidean")
+    farthest = _FARTHEST_COPY * np.sum(appearance**2, axis=1).max()
+    tree = hierarchy.linkage(squared, "complete")
+    groups: Integers = hierarchy.fcluster(
+        tree, min(farthest, _NEAR * np.median(squared)), "distance"
+    )
+    return groups
+
+
 class _Lesson:
     """Nested cross-validation of a new stage. A fold's share is chosen on the other four."""
 
@@ -89,10 +103,13 @@ class _Lesson:
         self.z = ranker.standardised(prior, statistics)
         self.vectors = ranker.embed(prior, statistics)
         self.prior_distances, _ = honest_squared_distances(prior, self.vectors)
-        self.folds = deal_folds(statistics)
+        self.appearance = ranker.appearance(prior, self.z)
+        self.folds = deal_folds(_copy_groups(self.appearance))
         self.shares = np.array(SHARES, np.float32) * len(self.z) / (len(self.z) + _FEW)
         if self.folds.max() < FOLDS - 1:
-            raise JudgementError(f"training needs at least {FOLDS} images that differ")
+            raise JudgementError(
+                f"training needs {FOLDS} images that differ; near copies count once"
+            )
 
     def learn(self) -> Model:
         folds = range(FOLDS)
@@ -105,9 +122,8 @@ class _Lesson:
 
         weight = self._best_weight(dict(enumerate(outer)))
         stage = self._fit_without()
-        seen = ranker.appearance(self.prior, self.z)[None]
         final = ranker.placed(stage, self.z)
-        memory = record(seen, _FARTHEST_COPY, self.folds, final, without)
+        memory = record(self.appearance[None], [_FARTHEST_COPY], self.folds, final, without)
         # Folds choose different weights, and a trial compares distances from two folds.
         spreads = [self._spread(places) for places in (weight * final, *without)]
         stretch = np.float32(spreads[0]) / np.array(spreads[1:], np.float32)
@@ -148,7 +164,7 @@ class _Lesson:
 
 def _scores(distances: Floats, judgements: Judgements) -> NDArray[np.float64]:
     """Agreement with each trial, or else each query's G@10: NaN if people ranked nothing."""
-    if judgements.form in ("pair-of-pairs", "triplets"):
+    if judgements.has_trials:
         return np.nan_to_num(trial_agreement(distances, judgements.trials), nan=0.5)
     return query_scores(distances, judgements.similarity, ["g@10"])["g@10"]
 

@@ -24,6 +24,14 @@ def views_of(pixels: Pixels, seed: int) -> Iterator[Pixels]:
     yield np.ascontiguousarray(pixels.swapaxes(0, 1))
 
 
+def turns_of(pixels: Pixels) -> Iterator[Pixels]:
+    """The seven other ways to mirror an image and turn it by right angles."""
+    yield np.fliplr(pixels)
+    for quarters in (1, 2, 3):
+        yield np.rot90(pixels, quarters)
+        yield np.fliplr(np.rot90(pixels, quarters))
+
+
 def cropped(pixels: Pixels, share: float, random: np.random.Generator) -> Pixels:
     """`share` of each side, from anywhere in the image."""
     height, width = (round(share * side) for side in pixels.shape[:2])

@@ -75,6 +75,19 @@ def test_small_copies_of_pertex_are_known_for_what_they_are(pertex):
     assert np.abs(distances[:-1, :-1] - originals).mean() < 0.02
 
 
+@pytest.mark.parametrize("turn", [np.flipud, np.rot90])
+def test_mirrored_and_turned_copies_of_pertex_are_known_too(pertex, turn):
+    copies = pertex.copies(lambda pixels: as_jpeg(turn(pixels), 0.4))
+    distances, fitted = held_out_distances(PERCEPTUAL.model, copies)
+    assert fitted.all()
+    originals = held_out_distances(PERCEPTUAL.model, pertex.vectors[SOME]).distances
+    reported, honest = (
+        g_and_m(each, pertex.truth.similarity[SOME, SOME], 10)[0].mean()
+        for each in (distances, originals)
+    )
+    assert reported == pytest.approx(honest, abs=0.02)
+
+
 def test_training_on_pertex_again_is_no_gain_and_claims_none(pertex):
     trained = train_ranker(PERCEPTUAL, pertex.samples, pertex.truth)
     honest = pertex.g(held_out_distances(PERCEPTUAL.model, pertex.vectors).distances)

@@ -110,6 +110,14 @@ def test_random_judgements_score_chance_and_replace_nothing(samples, seed):
     assert trained.after < 0.6
 
 
+def test_a_second_file_of_each_picture_does_not_make_random_judgements_look_learnable(samples):
+    copies = [PERCEPTUAL.sample(Picture(as_jpeg(grain(number), 1, 90))) for number in range(40)]
+    labels = np.random.default_rng(0).permutation(40) % 8
+    trained = train(samples[:40] + copies, classes(80, np.tile(labels, 2)))
+    assert not trained.better
+    assert trained.after < trained.before + 0.03
+
+
 def test_a_trained_model_knows_its_textures_and_their_copies_and_repeats_its_score(samples):
     trained = train(samples, classes())
     distances, fitted = held_out_distances(trained.model, vectors_of(trained.model, samples))
