@@ -13,6 +13,7 @@ from sklearn.metrics.pairwise import additive_chi2_kernel
 
 from benchmarks.search import crops
 from benchmarks.search.measures import N, Search, race, report
+from benchmarks.timing import cpu_seconds
 from texsim_features import Feature
 from texsim_indexes import Index
 from texsim_indexes.snapshot import Selection, Snapshot
@@ -45,6 +46,9 @@ def dense() -> None:
         for ours in ("plain scan", "exact", "default"):
             ratio = seconds["scikit-learn additive_chi2_kernel"] / seconds[f"texsim {ours}"]
             report(f"{ours}, times as fast as scikit-learn", ratio)
+        # scikit-learn checks every row on each call, and a batch shares that cost.
+        batched = cpu_seconds(lambda: additive_chi2_kernel(queries[:10], rows), 1) / 10
+        print(f"  scikit-learn, ten queries a call: {1000 * batched:.0f} ms each")
         random = np.random.default_rng(0)
         for share in (0.001, 0.1, 0.5):
             only = random.permutation(len(rows))[: int(share * len(rows))]

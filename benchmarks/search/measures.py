@@ -33,7 +33,7 @@ def race(
     for name, found in answers.items():
         print(
             f"  {name:<44}{1000 * seconds[name]:9.3f} ms{1 / seconds[name]:9.1f} /s"
-            f"   recall@{N} {recall(found, truth):.4f} over {len(found)} queries"
+            f"   recall@{N} {recall(found, truth):.4f} over {min(len(found), len(truth))} queries"
         )
     return seconds
 

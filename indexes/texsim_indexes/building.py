@@ -46,22 +46,33 @@ def cells_lag(snapshot: Snapshot) -> bool:
 
 def drifted(snapshot: Snapshot, checkpoint: Checkpoint) -> bool:
     """Whether the newest rows fit the sketch far worse than the oldest, or recall has fallen."""
-    if snapshot.sketch is None:
-        return False
     alive = np.flatnonzero(snapshot.rows.alive)
-    newest, margins = alive[-(len(alive) // 8 + 1) :], snapshot.sketch.margins
-    if len(newest) == 0:
+    newest = alive[-(len(alive) // 8 + 1) :]
+    return _misfit(snapshot, newest) or _missed(snapshot, newest, checkpoint)
+
+
+def strayed(snapshot: Snapshot, first: int, checkpoint: Checkpoint) -> bool:
+    """Whether the rows from slot `first` on fit the sketch so badly that searches miss them."""
+    slots = first + np.flatnonzero(snapshot.rows.alive[first:])
+    return _misfit(snapshot, slots) and _missed(snapshot, slots, checkpoint)
+
+
+def _misfit(snapshot: Snapshot, slots: Integers) -> bool:
+    if snapshot.sketch is None or len(slots) == 0:
         return False
+    margins = snapshot.sketch.margins
     new, old = (
         np.quantile(part.sum(axis=1), 0.75)
-        for part in (margins[newest], margins[: snapshot.fitted_at])
+        for part in (margins[slots], margins[: snapshot.fitted_at])
     )
-    if new > 1.6 * old:
-        return True
-    sample = np.random.default_rng(len(alive)).choice(newest, 24)
-    return (
-        snapshot.effort is not None and sampled_recall(snapshot, sample, TUNED_N, checkpoint) < 0.98
-    )
+    return bool(new > 1.6 * old)
+
+
+def _missed(snapshot: Snapshot, slots: Integers, checkpoint: Checkpoint) -> bool:
+    if snapshot.effort is None or len(slots) == 0:
+        return False
+    sample = np.random.default_rng(snapshot.rows.live).choice(slots, 24)
+    return sampled_recall(snapshot, sample, TUNED_N, checkpoint) < 0.98
 
 
 def built(rows: Rows, checkpoint: Checkpoint) -> Snapshot:

@@ -26,6 +26,7 @@ from texsim_indexes.rows import Rows, extended
 
 LIMIT = 1e12  # clipping brings no two vectors further apart, and keeps float32 sums finite
 ROUNDING = 1e-4  # allowance for float32 arithmetic, relative: about a thousand roundings
+RUN = 512  # columns summed at a time, so that no sum has more roundings than that allows
 BLOCK_VALUES = 1 << 20
 
 # For ranking candidates only: the typical cosine between the residuals of near neighbours, and
@@ -66,7 +67,10 @@ class Sketch:
         codes, margins = self.codes, self.margins
         for slots in blocks(np.arange(len(codes), end), self.embedding):
             embedded, energies = embed(self.embedding, rows.words, rows.starts, slots)
-            more_codes, more_margins = _quantise(embedded @ self.axes, energies, self.steps)
+            coordinates = embedded[:, :RUN] @ self.axes[:RUN]
+            for first in range(RUN, len(self.axes), RUN):
+                coordinates += embedded[:, first : first + RUN] @ self.axes[first : first + RUN]
+            more_codes, more_margins = _quantise(coordinates, energies, self.steps)
             codes, margins = extended(codes, more_codes), extended(margins, more_margins)
         return replace(self, codes=codes, margins=margins)
 
@@ -137,11 +141,15 @@ def _project(embedding: Embedding, axes: Floats, row: Words) -> tuple[Floats, fl
     embedded = np.zeros(embedding.width, np.float32)
     energy = _embed_row(embedding, row, embedded)
     coordinates = np.zeros(axes.shape[1], np.float32)
-    for column in range(len(embedded)):
-        weight = embedded[column]
-        if weight != 0:
-            for i in range(len(coordinates)):
-                coordinates[i] += weight * axes[column, i]
+    for first in range(0, len(embedded), RUN):
+        part = np.zeros(len(coordinates), np.float32)
+        for column in range(first, min(first + RUN, len(embedded))):
+            weight = embedded[column]
+            if weight != 0:
+                for i in range(len(part)):
+                    part[i] += weight * axes[column, i]
+        for i in range(len(part)):
+            coordinates[i] += part[i]
     residual, error = _margins(coordinates, energy)
     return coordinates, residual, error
 

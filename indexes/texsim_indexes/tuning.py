@@ -58,10 +58,15 @@ def tuned(snapshot: Snapshot, checkpoint: Checkpoint) -> Snapshot:
     for slot in np.random.default_rng(1).permutation(np.flatnonzero(rows.alive))[:samples]:
         checkpoint()
         trials.append(trial(snapshot, slot, TUNED_N, _family(snapshot, slot)))
+    # Relatives that the codes cannot see are harder to find than strangers, so try those too.
+    related = []
+    for case in trials[: samples // 2]:
+        checkpoint()
+        related.append(trial(snapshot, case.slot, TUNED_N, rows.keys[[case.slot]]))
 
     usual = np.quantile([case.truth.max(initial=0) for case in trials], 0.98)
     for attempt in ladder(snapshot, float(usual)):
-        if _passes(attempt, trials, checkpoint):
+        if _passes(attempt, trials, checkpoint) and _passes(attempt, related, checkpoint):
             return attempt
     return replace(snapshot, cells=None)
 

@@ -162,6 +162,9 @@ class Upkeep:
         assert base.cells
         assert base.sketch
         cells = base.cells.covering(base.sketch, base.rows.alive, self._checkpoint)
+        if building.strayed(replace(base, cells=cells), base.cells.end, self._checkpoint):
+            self._rebuild(base)
+            return
         with self.writing:
             if self.snapshot and self.snapshot.cells is base.cells:
                 self.publish(replace(self.snapshot, cells=cells))

@@ -80,3 +80,18 @@ def test_the_bound_rules_out_most_rows_even_with_bins_left_out(
         naive.assert_exact(found, query, range(1000), rows[:1000], metric, 3)
         _, bounds = sketch.compare(sketch.locate(row), np.arange(1000))
         assert (bounds > reach(sketch.embedding, found.distances[-1])).mean() > 0.5
+
+
+@pytest.mark.parametrize("sparse", [False, True])
+def test_the_bound_holds_when_rounding_errors_all_lean_one_way(tmp_path, sparse):
+    """As they do in a long float32 sum of equal terms. Rows added singly take another route."""
+    levels = np.random.default_rng(0).uniform(1, 2, 60).astype(np.float32)
+    rows = np.repeat(levels[:, None], fitting.MOST_COLUMNS, axis=1)
+    vectors = naive.shaped(rows, sparse)
+    snapshot = sketched(tmp_path, "euclidean", vectors[:30], [], 1)
+    packed = snapshot.rows.layout.pack_all(vectors)
+    for key in range(30, 60):
+        snapshot = snapshot.over(snapshot.rows.changed([], np.array([key]), [packed[key]]))
+    everything = Selection.of(snapshot.rows, None, None)
+    for key, row in enumerate(packed):
+        assert snapshot.search(row, 1, everything, exact=True).keys.tolist() == [key]

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from tests.indexes import naive
+from texsim_features.vectors import SparseVector
 from texsim_indexes import Index
 
 COUNT, LENGTH = 20_000, 256
@@ -183,3 +184,27 @@ def test_sparse_rows_get_an_approximate_search_too(tmp_path):
     index.settle()
     assert not index.search(vectors[-1:], 10)[0].exact
     assert naive.recall(index, vectors[2500:]) >= 0.98
+
+
+def test_a_few_rows_unlike_the_rest_keep_their_recall(tmp_path, rows, queries):
+    """Too few to bring on the periodic check for drift."""
+    index = Index(tmp_path, "chi-square")
+    index.add(np.arange(18_000), np.tile(rows[:40], (450, 1)))
+    index.settle()
+    index.add(COUNT + np.arange(2000), rows[-2000:])
+    index.settle()
+    assert naive.recall(index, queries) >= 0.98
+
+
+def test_close_relatives_that_the_codes_barely_see_are_found(tmp_path):
+    """Each row shares bins with a few others, and most of those bins are too light for the axes."""
+    random, length, vectors = np.random.default_rng(0), 200_000, []
+    topics = random.integers(length, size=(600, 500))
+    for shared in topics[random.integers(600, size=4100)]:
+        bins = np.union1d(shared[random.random(500) < 0.6], random.integers(length, size=400))
+        values = random.random(len(bins), np.float32)
+        vectors.append(SparseVector(bins.astype(np.int32), values / values.sum(), length))
+    index = Index(tmp_path, "chi-square")
+    index.add(np.arange(4000), vectors[:4000])
+    index.settle()
+    assert naive.recall(index, vectors[4000:]) >= 0.98

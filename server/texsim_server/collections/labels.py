@@ -2,7 +2,7 @@
 
 import threading
 from collections import OrderedDict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from functools import reduce
 
 import numpy as np
@@ -14,6 +14,17 @@ from texsim_server.stores.protocol import Keys, Store
 
 CACHED_LABELS = 256
 MAX_PATCH = 2000  # beyond this many new textures, asking the store again is quicker
+
+
+def check_conditions(conditions: Sequence[Condition]) -> None:
+    limits.check_count(conditions, "conditions", limits.MAX_CONDITIONS)
+    limits.check_count([v for c in conditions for v in c.values], "values in conditions")
+    if not all(c.key and c.values for c in conditions):
+        raise InvalidArgument("a condition needs a key and at least one value")
+
+
+def meets(metadata: Mapping[str, str], conditions: Sequence[Condition]) -> bool:
+    return all((metadata.get(c.key) in c.values) != c.negate for c in conditions)
 
 
 class Labels:
@@ -29,8 +40,6 @@ class Labels:
         """The keys to keep to, and the keys to leave out. Either may include deleted ones."""
         if not conditions:
             return None, None
-        limits.check_count(conditions, "conditions", limits.MAX_CONDITIONS)
-        limits.check_count([v for c in conditions for v in c.values], "values in conditions")
         now = self._store.cursor(self._scope)
         wanted = [self._matching(c, now) for c in conditions if not c.negate]
         unwanted = [self._matching(c, now) for c in conditions if c.negate]
@@ -40,8 +49,6 @@ class Labels:
         )
 
     def _matching(self, condition: Condition, now: Hashable) -> Keys:
-        if not condition.key or not condition.values:
-            raise InvalidArgument("a condition needs a key and at least one value")
         parts = [self._labelled(condition.key, value, now) for value in set(condition.values)]
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
 

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from texsim_client.errors import InvalidArgument
+from texsim_client.errors import InvalidArgument, Unavailable
 from texsim_client.types import Hit, SearchOptions, SearchResult
 from texsim_indexes import Neighbours
 from texsim_server import limits
 from texsim_server.cancellation import checkpoint
 from texsim_server.collections.collection import Collection
+from texsim_server.collections.labels import check_conditions, meets
 from texsim_server.collections.queries import Subject
 from texsim_server.collections.space import Space
 from texsim_server.stores.protocol import Keys
@@ -31,7 +32,8 @@ class Search:
         self._options = options
         self._weights = _weights(collection, options)
         self.spaces = list(self._weights)
-        self._only, self._without = collection.labels.select(options.where)
+        if options.where:
+            check_conditions(options.where)
 
     def run(self, subjects: Sequence[Subject]) -> list[SearchResult]:
         results = []
@@ -42,23 +44,32 @@ class Search:
         return results
 
     def _run(self, subjects: Sequence[Subject]) -> list[SearchResult]:
-        collection = self._collection
+        collection, where = self._collection, self._options.where
         n = self.n + any(subject.id is not None for subject in subjects)
-        without = self._without
+        stale: list[int] = []
         while True:
-            found = self._nearest(subjects, n, without)
+            only, without = collection.labels.select(where)
+            if only is not None:
+                for space in self.spaces:
+                    if departed := space.departed():
+                        only = np.concatenate([only, departed])
+            if stale:
+                without = np.array(stale) if without is None else np.concatenate([without, stale])
+            found = self._nearest(subjects, n, only, without)
             listed = [neighbours.keys.tolist() for neighbours in found]
             keys = list({key for part in listed for key in part})
             rows = collection.store.rows_by_key(collection.scope, keys)
-            if len(rows) == len(keys):
+            stale = [key for key in keys if key not in rows]
+            if where:
+                stale += [key for key, row in rows.items() if not meets(row.metadata, where)]
+            if not stale:
                 break
-            # Some were deleted or replaced a moment ago. Look again, without them.
+            # Some were written or deleted a moment ago. Look again, without them.
             checkpoint()
             for space in self.spaces:
+                if space.is_closed:  # it will never catch up
+                    raise Unavailable(f"{space.name} was just removed or changed: try again")
                 space.catch_up()
-            self._only, without = collection.labels.select(self._options.where)
-            gone = np.array([key for key in keys if key not in rows], np.int64)
-            without = gone if without is None else np.concatenate([without, gone])
 
         results = []
         for subject, neighbours, part in zip(subjects, found, listed, strict=True):
@@ -72,15 +83,17 @@ class Search:
         return results
 
     def _nearest(
-        self, subjects: Sequence[Subject], n: int, without: Keys | None
+        self, subjects: Sequence[Subject], n: int, only: Keys | None, without: Keys | None
     ) -> list[Neighbours]:
         if len(self.spaces) > 1:
-            return [self._weighted(subject, n, without) for subject in subjects]
+            return [self._weighted(subject, n, only, without) for subject in subjects]
         queries = [subject.vectors[0] for subject in subjects]
         index = self.spaces[0].index()
-        return index.search(queries, n, only=self._only, without=without, exact=self._options.exact)
+        return index.search(queries, n, only=only, without=without, exact=self._options.exact)
 
-    def _weighted(self, subject: Subject, n: int, without: Keys | None) -> Neighbours:
+    def _weighted(
+        self, subject: Subject, n: int, only: Keys | None, without: Keys | None
+    ) -> Neighbours:
         """Fagin's threshold algorithm.
 
         A texture on none of the features' lists is at least as far as the end of each. So the
@@ -95,7 +108,7 @@ class Search:
         while True:
             checkpoint()
             lists = [
-                index.search([vector], depth, only=self._only, without=without, exact=exact)[0]
+                index.search([vector], depth, only=only, without=without, exact=exact)[0]
                 for index, vector, _ in terms
             ]
             keys = np.unique(np.concatenate([found.keys for found in lists]))

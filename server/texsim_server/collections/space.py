@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from texsim_client import types
-from texsim_client.errors import FailedPrecondition
+from texsim_client.errors import Unavailable
 from texsim_features import Feature, Picture, SparseVector, Vector
 from texsim_indexes import Index
 from texsim_server.cancellation import checkpoint, holding
@@ -46,9 +46,11 @@ class Space:
         self.entry = entry
         self.name = entry.name
         self.metric = entry.metric
+        self.is_closed = False
         self._site = site
         self._index: Index | None = None
         self._cursor: Hashable = None
+        self._reached: Hashable = None  # `_cursor`, but kept while catching up
         self._following = threading.Lock()
         # The index is known to lag while these differ: at first, and after failing to catch up.
         self._lapses, self._lapses_mended = 1, 0
@@ -64,7 +66,7 @@ class Space:
             return feature
         model = self._site.store.record(self._site.scope, "model", self.entry.model)
         if model is None:
-            raise FailedPrecondition(f"the model of {self.name} has just been replaced: try again")
+            raise Unavailable(f"the model of {self.name} has just been replaced: try again")
         return feature.with_model(unpack_model(model))
 
     @cached_property
@@ -117,6 +119,15 @@ class Space:
         assert self._index is not None
         return self._index
 
+    def departed(self) -> list[int]:
+        """Keys that have just left the store, and that the index may hold in place of new ones."""
+        store, reached = self._site.store, self._reached
+        # With a shared store, `index` catches up before every search.
+        if store.shared or reached is None:
+            return []
+        changes = store.changes(self._site.scope, reached)
+        return [key for key, present in changes.present.items() if not present] if changes else []
+
     def catch_up(self) -> None:
         try:
             with holding(self._following):
@@ -152,7 +163,7 @@ class Space:
             changes = later and Changes(later.cursor, retried)
         if removed:
             index.remove(np.array(removed, np.int64))
-        self._cursor = cursor
+        self._cursor = self._reached = cursor
 
     def _add(self, index: Index, keys: list[int]) -> set[int]:
         """Gives the keys that have no vector."""
@@ -190,6 +201,7 @@ class Space:
         return self._scale[2]
 
     def close(self) -> None:
+        self.is_closed = True
         if self._index is not None:
             self._index.close()
 
