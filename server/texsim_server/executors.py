@@ -1,5 +1,6 @@
 """Where work on images runs: this process's threads, or a Dask cluster."""
 
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -10,6 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from texsim_features import Feature, Picture, Region, Vector
 from texsim_server.cancellation import checkpoint, result_of
+from texsim_server.precedence import RECENT_SECONDS, searches
 
 Result = TypeVar("Result")
 
@@ -34,12 +36,27 @@ class LocalExecutor:
     def __init__(self, workers: int) -> None:
         self.workers = workers
         self._pool = ThreadPoolExecutor(workers, "extract")
+        self._running = 0
+        self._changed = threading.Condition()
         use_one_thread_a_task()
 
     def submit(
         self, task: Callable[..., Result], features: Sequence[Feature], *arguments: Any
     ) -> Future[Result]:
-        return self._pool.submit(task, features, *arguments)
+        return self._pool.submit(self._in_turn, task, features, *arguments)
+
+    def _in_turn(self, task: Callable[..., Result], *arguments: Any) -> Result:
+        """While searches are arriving, one core is left to them."""
+        with self._changed:
+            while self._running >= max(self.workers - searches.are_arriving(), 1):
+                self._changed.wait(RECENT_SECONDS)
+            self._running += 1
+        try:
+            return task(*arguments)
+        finally:
+            with self._changed:
+                self._running -= 1
+                self._changed.notify()
 
     def close(self) -> None:
         self._pool.shutdown(cancel_futures=True)

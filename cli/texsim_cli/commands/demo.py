@@ -51,7 +51,8 @@ def demo(
             _evaluate(client)
             output.say(NEXT_STEPS)
             if server.console_url:
-                output.say(f"\nExplore this gallery at {server.console_url} (Ctrl-C stops)")
+                output.say(f"\nExplore this gallery at {server.console_url}")
+                output.say("Ctrl-C stops the demo, and nothing is kept.")
                 run_until(stop_on_signal(), server)
 
 

@@ -1,5 +1,6 @@
 """texsim serve"""
 
+import gc
 import logging
 import signal
 import sys
@@ -123,6 +124,7 @@ def run_until(stopping: threading.Event, server: "Server") -> None:
     wanted.set(lambda: not stopping.is_set())
     with suppress(Cancelled):
         server.warm()
+        gc.freeze()  # else each full collection walks numba's objects, and stalls every call
         log.info("serving", extra={"address": server.address})
     wanted.set(lambda: True)
     while not stopping.is_set():  # `wait` holds a lock that the signal's handler needs

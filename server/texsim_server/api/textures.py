@@ -27,6 +27,7 @@ from texsim_server.collections.ingest import ingest
 from texsim_server.collections.queries import subject_of
 from texsim_server.collections.search import Search
 from texsim_server.failures import item_failure
+from texsim_server.precedence import searches
 from texsim_server.service import Service
 from texsim_server.stores.protocol import Row
 
@@ -76,9 +77,10 @@ class TexturesApi:
         return ItemResults(results)
 
     def search(self, collection: str, query: Query, options: SearchOptions) -> SearchResult:
-        found = self._find(collection)
-        search = Search(found, options)
-        return search.run([subject_of(found, query, search.spaces)])[0]
+        with searches.running():
+            found = self._find(collection)
+            search = Search(found, options)
+            return search.run([subject_of(found, query, search.spaces)])[0]
 
     def batch_search(
         self, collection: str, queries: Sequence[Query], options: SearchOptions

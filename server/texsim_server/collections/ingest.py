@@ -23,6 +23,7 @@ from texsim_server.collections.space import Space
 from texsim_server.executors import extract_all
 from texsim_server.failures import item_failure
 from texsim_server.images import image_file
+from texsim_server.precedence import searches
 from texsim_server.stores.protocol import Row, Write, key_of
 from texsim_server.vectors import pack
 
@@ -79,6 +80,7 @@ def _start(collection: Collection, sent: Sequence[IngestItem]) -> _Batch:
     supplied = [space for space in spaces if not space.feature]
     batch = _Batch(collection, list(extracted), [])
     for item in sent:
+        searches.give_way()
         if item.image:
             checkpoint()  # raw pixels take time to encode
         try:
