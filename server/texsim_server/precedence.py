@@ -5,39 +5,34 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-RECENT_SECONDS = 0.1
-# However many searches there are, bulk work runs for a turn after each pause.
-LONGEST_PAUSE_SECONDS = 0.003
-TURN_SECONDS = 0.0003
+RECENT_SECONDS = 0.05
+# While searches are arriving, bulk work in Python alternates between these.
+TURN_SECONDS = 0.0004
+PAUSE_SECONDS = 0.002
 
 
 class _Searches:
     def __init__(self) -> None:
-        self._running = 0
+        self._running: set[int] = set()  # threads
         self._last_ended = -RECENT_SECONDS
-        self._changed = threading.Condition(threading.Lock())
         self._turn = threading.local()
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        with self._changed:
-            self._running += 1
+        self._running.add(threading.get_ident())
         try:
             yield
         finally:
-            with self._changed:
-                self._running -= 1
-                self._last_ended = time.monotonic()
-                self._changed.notify_all()
+            self._last_ended = time.monotonic()
+            self._running.discard(threading.get_ident())
 
     def are_arriving(self) -> bool:
-        return self._running > 0 or time.monotonic() - self._last_ended < RECENT_SECONDS
+        return bool(self._running) or time.monotonic() - self._last_ended < RECENT_SECONDS
 
     def give_way(self) -> None:
-        """Loops of bulk work in Python call this often."""
-        if self._running and time.monotonic() > getattr(self._turn, "ends", 0):
-            with self._changed:
-                self._changed.wait_for(lambda: not self._running, LONGEST_PAUSE_SECONDS)
+        """Loops of bulk work call this often."""
+        if self.are_arriving() and time.monotonic() > getattr(self._turn, "ends", 0):
+            time.sleep(PAUSE_SECONDS)
             self._turn.ends = time.monotonic() + TURN_SECONDS
 
 

@@ -29,6 +29,7 @@ from texsim_server.vectors import pack
 
 READ_AHEAD_BYTES = 32 * 2**20  # shared between the open streams
 READ_AHEAD_ITEMS = 1000
+GROUP = 8  # requests that share a commit if they have arrived, extracted yet or not
 LINGER_SECONDS = 1  # for a request that may be on its way when the server starts to drain
 
 
@@ -199,7 +200,7 @@ class _ReadAhead:
         )
 
     def take(self) -> list[_Batch]:
-        """The next batch, and those behind it that are ready too. Empty at the end."""
+        """The next few batches, and those behind them that are ready too. Empty at the end."""
         give_up = time.monotonic() + LINGER_SECONDS
         with self._changed:
             while not self._changed.wait_for(lambda: self._waiting or self._ended, POLL_SECONDS):
@@ -209,7 +210,7 @@ class _ReadAhead:
                 elif time.monotonic() > give_up:
                     raise _stopping()
             self._taken = []
-            while self._waiting and (not self._taken or self._waiting[0].is_ready()):
+            while self._waiting and (len(self._taken) < GROUP or self._waiting[0].is_ready()):
                 self._taken.append(self._waiting.popleft())
             self._changed.notify_all()
             if not self._taken and self._error:
