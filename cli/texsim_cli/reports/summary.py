@@ -47,7 +47,9 @@ def print_summary(evaluation: Evaluation) -> None:
     rows.append(["chance", *(f"{results[0].scores[name].chance:.3f}" for name in measures)])
     headings = ["feature", *(f">{name}" for name in measures), f">{headline} 95%", ">p"]
     output.print_table(headings, rows)
-    output.say(f"\n{output.counted(evaluation.texture_count, 'texture')} of {evaluation.truth}.")
+    output.say(
+        f"\n{output.counted(evaluation.texture_count, 'texture')} judged in {evaluation.truth!r}."
+    )
     if len(results) > 1:
         output.say(f"p: paired test of {headline} against the leader.")
     for note in evaluation.notes:
