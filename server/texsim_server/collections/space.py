@@ -40,6 +40,19 @@ class Site:
                 found.append(key)
                 yield image, self.size
 
+    def extract(self, features: Sequence[Feature], keys: Sequence[int]) -> list[dict[int, Vector]]:
+        """Each feature's vectors of these textures, extracted from their originals and stored."""
+        found: list[int] = []
+        results = list(in_order(self.executor, extract_all, features, self.originals(keys, found)))
+        extracted = []
+        for place, feature in enumerate(features):
+            vectors = {key: result[place] for key, result in zip(found, results, strict=True)}
+            if vectors:
+                packed = {key: pack(vector) for key, vector in vectors.items()}
+                self.store.put_vectors(self.scope, feature.identity, packed)
+            extracted.append(vectors)
+        return extracted
+
 
 class Space:
     def __init__(self, site: Site, entry: FeatureEntry) -> None:
@@ -96,13 +109,7 @@ class Space:
         vectors = {key: unpack(content) for key, content in stored.items()}
         if self.feature is None or len(stored) == len(keys):
             return vectors
-        found: list[int] = []
-        images = site.originals([key for key in keys if key not in stored], found)
-        results = list(in_order(site.executor, extract_all, [self.feature], images))
-        extracted = {key: vector for key, (vector,) in zip(found, results, strict=True)}
-        if extracted:
-            packed = {key: pack(vector) for key, vector in extracted.items()}
-            site.store.put_vectors(site.scope, self.identity, packed)
+        (extracted,) = site.extract([self.feature], [key for key in keys if key not in stored])
         return vectors | extracted
 
     @property

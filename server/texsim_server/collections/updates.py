@@ -10,10 +10,8 @@ from texsim_server import limits
 from texsim_server.cancellation import checkpoint
 from texsim_server.collections.collection import THUMBNAIL, Collection
 from texsim_server.collections.config import Config, FeatureEntry, new_entries
-from texsim_server.executors import extract_all, in_order
 from texsim_server.stores.protocol import SERVER
 from texsim_server.stores.records import Records
-from texsim_server.vectors import pack
 
 STEP = 64
 
@@ -86,12 +84,7 @@ def _extract_missing(collection: Collection, features: list[Feature], progress: 
         done = set(part).intersection(
             *(store.vectors(site.scope, f.identity, part) for f in features)
         )
-        found: list[int] = []
-        images = site.originals([key for key in part if key not in done], found)
-        results = list(in_order(site.executor, extract_all, features, images))
-        for feature, vectors in zip(features, zip(*results, strict=True), strict=False):
-            packed = dict(zip(found, map(pack, vectors), strict=True))
-            store.put_vectors(site.scope, feature.identity, packed)
+        site.extract(features, [key for key in part if key not in done])
 
 
 def sweep(collection: Collection) -> None:
