@@ -1,11 +1,10 @@
 """Keeps a replica's indexes close behind what other replicas write, so that no search waits."""
 
 import logging
-import threading
 from contextlib import suppress
 
 from texsim_client.errors import TexsimError
-from texsim_server.cancellation import wanted
+from texsim_server.background import Background
 from texsim_server.collections.directory import Directory
 
 POLL_SECONDS = 1.0
@@ -16,17 +15,14 @@ log = logging.getLogger(__name__)
 class Follower:
     def __init__(self, collections: Directory) -> None:
         self._collections = collections
-        self._stopping = threading.Event()
-        self._thread = threading.Thread(target=self._run, name="following", daemon=True)
+        self._thread = Background("following", self._run)
         self._thread.start()
 
     def close(self) -> None:
-        self._stopping.set()
-        self._thread.join()
+        self._thread.close()
 
     def _run(self) -> None:
-        wanted.set(lambda: not self._stopping.is_set())
-        while not self._stopping.wait(POLL_SECONDS):
+        while not self._thread.stopping.wait(POLL_SECONDS):
             with suppress(TexsimError):
                 for name in self._collections.known_names():
                     self._follow(name)

@@ -1,7 +1,6 @@
 """Runs monitors on their schedule and after changes, and retries their alerts."""
 
 import logging
-import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -9,6 +8,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from texsim_client.errors import Cancelled, NotFound
+from texsim_server.background import Background
 from texsim_server.cancellation import checkpoint, wanted
 from texsim_server.collections.collection import Collection
 from texsim_server.quality.monitors import StoredMonitor, fingerprint, monitors_of, run_monitor
@@ -44,19 +44,16 @@ class Scheduler:
         self._service = service
         self._webhook = webhook
         self._paces: dict[tuple[str, str], Pace] = {}
-        self._stopping = threading.Event()
-        self._thread = threading.Thread(target=self._run, name="monitors", daemon=True)
+        self._thread = Background("monitors", self._run)
         self._thread.start()
 
     def close(self) -> None:
-        self._stopping.set()
-        self._thread.join()
+        self._thread.close()
 
     def _run(self) -> None:
-        wanted.set(lambda: not self._stopping.is_set())
         # A command's own server is gone by then, and has not been slowed by an overdue check.
-        self._stopping.wait(4 * POLL_SECONDS)
-        while not self._stopping.wait(POLL_SECONDS):
+        self._thread.stopping.wait(4 * POLL_SECONDS)
+        while not self._thread.stopping.wait(POLL_SECONDS):
             names: Sequence[str] = ()
             with self._surviving():
                 names = self._service.collections.configs.names()
@@ -72,7 +69,7 @@ class Scheduler:
             pass
         except Exception:
             log.exception("cannot run monitors")
-            self._stopping.wait(10 * POLL_SECONDS)
+            self._thread.stopping.wait(10 * POLL_SECONDS)
 
     def _visit(self, name: str) -> None:
         collection = self._service.collections.get(name)
@@ -108,7 +105,7 @@ class Scheduler:
                 if not collection.store.lease(lease, replica, LEASE_SECONDS):
                     return False
                 renewed = time.monotonic()
-            return not self._stopping.is_set()
+            return not self._thread.stopping.is_set()
 
         outer = wanted.set(is_wanted)
         try:
