@@ -25,7 +25,8 @@ from deploy import local_cluster as engines
 from deploy.local_cluster import Process
 from texsim_client import Client, Item, SuppliedFeature
 from texsim_features import Feature, Picture
-from texsim_server.executors import Executor, extract_all, in_order, open_executor
+from texsim_server.backends import open_executor
+from texsim_server.extraction.executors import Executor, extract_all, in_order
 
 IMAGES = 80
 ROUNDS = 3

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from benchmarks.timing import cpu_seconds
 from texsim_features import Feature, Level
-from texsim_features.vectors import Floats
+from texsim_numerics.vectors import Floats
 
 
 @dataclass(frozen=True)

@@ -28,7 +28,7 @@ from texsim_cli.commands.serve import run_until
 from texsim_client import Client, Item, Outcome, State, SuppliedFeature, Unavailable
 from texsim_indexes import distance
 from texsim_indexes.building import SCANNED_ROWS
-from texsim_server.logs import log_as_json
+from texsim_server.telemetry.logs import log_as_json
 
 TRAINED, ADDED = "sdot:level=0,textons=20", "lbp-basic:level=1"
 IMAGES, LENGTH = 16, 2048

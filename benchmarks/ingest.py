@@ -12,7 +12,7 @@ from benchmarks.timing import pertex_images
 from tests.servers import pattern, png, server_process
 from texsim_client import Client, Item
 from texsim_features import Feature
-from texsim_server.executors import extract_all, use_one_thread_a_task
+from texsim_server.extraction.executors import extract_all, use_one_thread_a_task
 
 FOUR = ["sdocs", "sdot", "mrsar", "lbp-basic"]
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from benchmarks.timing import DATA, pertex_images
 from texsim_features.feature import Feature
 from texsim_features.picture import Picture, resized
-from texsim_features.vectors import Floats, SparseVector, Vector
+from texsim_numerics.vectors import Floats, SparseVector, Vector
 
 CACHE = Path(os.environ.get("TEXSIM_BENCH_CACHE", Path(tempfile.gettempdir()) / "texsim-bench"))
 SIZES = {"lbp-basic": 256, "mrsar": 304, "sdot": 512, "sdocs": 512}

@@ -1,7 +1,6 @@
 """The Python client of a texsim server."""
 
-from texsim_client.client import Client
-from texsim_client.errors import (
+from texsim.errors import (
     AlreadyExists,
     Cancelled,
     DeadlineExceeded,
@@ -15,25 +14,22 @@ from texsim_client.errors import (
     Unauthenticated,
     Unavailable,
 )
-from texsim_client.inputs import Item, Not, query
-from texsim_client.quality import judgement_file
-from texsim_client.quality_types import Check, Evaluation, JudgementFile, Monitor, Result, Truth
-from texsim_client.types import (
-    Collection,
-    FeatureInfo,
+from texsim.v1.collections import Collection, FeatureInfo, SuppliedFeature
+from texsim.v1.operations import Operation, State, Training
+from texsim.v1.quality import Check, Evaluation, JudgementFile, Monitor, Result, Truth
+from texsim.v1.textures import (
     Hit,
     ItemResult,
-    Operation,
     Outcome,
     Query,
     Region,
     SearchResult,
-    State,
-    SuppliedFeature,
     Texture,
-    Training,
     Vector,
 )
+from texsim_client.client import Client
+from texsim_client.inputs import Item, Not, query
+from texsim_client.quality import judgement_file
 
 __all__ = [
     "AlreadyExists",

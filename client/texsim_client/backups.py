@@ -4,38 +4,18 @@ import os
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
 import grpc
 
-from texsim_client.connection import Connection, File, Retries, read, request
-from texsim_client.errors import AlreadyExists, InvalidArgument
+from texsim.errors import AlreadyExists, InvalidArgument
+from texsim.v1.backups import CHUNK_BYTES, SIGNATURE, BackupChunk, Contents
+from texsim.wire import read
+from texsim_client.connection import Connection, File, Retries, request
 from texsim_client.inputs import as_list
 
-SIGNATURE = b"texsim backup\n"
-CHUNK_BYTES = 2**20 - 2**10  # with its other fields, a message counts as small
-
 OnProgress = Callable[[int, int], object]
-
-
-@dataclass(frozen=True)
-class BackupChunk:
-    content: bytes
-    textures: Mapping[str, int]
-    total: int
-
-
-@dataclass(frozen=True)
-class RestoreRequest:
-    content: bytes
-    collections: Sequence[str]
-
-
-@dataclass(frozen=True)
-class Contents:
-    textures: Mapping[str, int]
 
 
 class BackupCalls(Connection):

@@ -3,19 +3,17 @@
 import time
 from collections.abc import Callable, Iterator, Sequence
 
-from texsim_client.connection import Connection
-from texsim_client.errors import Cancelled
-from texsim_client.inputs import as_list
-from texsim_client.types import (
+from texsim.errors import Cancelled
+from texsim.v1.collections import (
     Catalogue,
     Collection,
     CollectionPage,
     FeatureInfo,
-    Operation,
-    OperationPage,
-    State,
     SuppliedFeature,
 )
+from texsim.v1.operations import Operation, OperationPage, State
+from texsim_client.connection import Connection
+from texsim_client.inputs import as_list
 
 
 class CollectionCalls(Connection):

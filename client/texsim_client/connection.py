@@ -10,21 +10,17 @@ from typing import Any, Self, TypeVar
 
 import grpc
 
-from texsim_client import wire
-from texsim_client.errors import Failure, InvalidArgument, TexsimError, Unavailable
+from texsim import wire
+from texsim.errors import Failure, InvalidArgument, TexsimError, Unavailable
+from texsim.wire import BUSY, DEFAULT_ADDRESS, SIZE_HEADER, SMALL_BYTES, read
 from texsim_client.inputs import as_list
 
-DEFAULT_ADDRESS = "127.0.0.1:50051"
 # A server that is stopping cancels the calls that it has not begun.
 PASSING_FAULTS = (
     grpc.StatusCode.UNAVAILABLE,
     grpc.StatusCode.RESOURCE_EXHAUSTED,
     grpc.StatusCode.CANCELLED,
 )
-BUSY = "the server is busy"  # starts the refusal of a call that has not begun
-# A call whose requests are not small gives their size, and the server waits for room to read them.
-SMALL_BYTES = 2**20
-SIZE_HEADER = "texsim-request-bytes"
 _NOT_BEGUN = (BUSY, "failed to connect", "errors resolving", "DNS resolution failed")
 _LOOPBACK = ("127.", "localhost:", "[::1]")
 _SERVING = b"\x08\x01"  # a HealthCheckResponse, which saves the client a dependency
@@ -197,11 +193,6 @@ def request(rpc: str, /, **fields: Any) -> Any:
         return wire.METHODS[rpc].request(**wire.plain(fields))
     except (TypeError, ValueError) as error:
         raise InvalidArgument(f"an argument has the wrong type or range: {error}") from error
-
-
-def read(kind: type[Reply], message: Any) -> Reply:
-    reply: Reply = wire.reader(kind, message.DESCRIPTOR)(message)  # type: ignore[arg-type]
-    return reply
 
 
 def check_request_bytes(size: int, limit: int = wire.MAX_MESSAGE_BYTES) -> None:

@@ -9,18 +9,11 @@ from typing import Any
 
 import grpc
 
-from texsim_client.connection import (
-    SMALL_BYTES,
-    Connection,
-    Retries,
-    check_request_bytes,
-    read,
-    request,
-)
-from texsim_client.errors import InvalidArgument, TexsimError
+from texsim.errors import InvalidArgument, TexsimError
+from texsim.v1.textures import ItemResult, ItemResults, Outcome
+from texsim.wire import MAX_BATCH, MAX_MESSAGE_BYTES, SMALL_BYTES, read
+from texsim_client.connection import Connection, Retries, check_request_bytes, request
 from texsim_client.inputs import Item
-from texsim_client.types import ItemResult, ItemResults, Outcome
-from texsim_client.wire import MAX_BATCH, MAX_MESSAGE_BYTES
 
 REQUEST_BYTES = 512 * 2**10
 WINDOW_BYTES = 48 * 2**20

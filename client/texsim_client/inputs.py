@@ -2,15 +2,23 @@
 
 import io
 import os
-import struct
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
-from texsim_client.errors import InvalidArgument
-from texsim_client.types import Condition, Image, IngestItem, Query, Region, SearchOptions, Vector
-from texsim_client.wire import MAX_IMAGE_BYTES
+from texsim.errors import InvalidArgument
+from texsim.v1.textures import (
+    Condition,
+    Image,
+    IngestItem,
+    Query,
+    Region,
+    SearchOptions,
+    Vector,
+    as_vector,
+)
+from texsim.wire import check_image_bytes
 
 
 class Array(Protocol):
@@ -129,35 +137,12 @@ def _saved(source: PillowImage) -> bytes:
     return file.getvalue()
 
 
-def check_image_bytes(count: int) -> None:
-    if count > MAX_IMAGE_BYTES:
-        raise InvalidArgument(f"the image is over the limit of {MAX_IMAGE_BYTES >> 20} MiB")
-
-
 def _read(path: Path) -> bytes:
     try:
         check_image_bytes(path.stat().st_size)
         return path.read_bytes()
     except OSError as error:
         raise InvalidArgument(f"cannot read {path}: {error.strerror}") from error
-
-
-def as_vector(source: Any) -> Vector:
-    """From a flat array, a sequence of numbers or a `texsim_features.SparseVector`."""
-    if isinstance(source, Vector):
-        return source
-    if hasattr(source, "indices") and hasattr(source, "length"):
-        indices = source.indices.astype("<i4").tobytes()
-        return Vector(source.values.astype("<f4").tobytes(), source.length, indices)
-    if hasattr(source, "__array__"):
-        values = source.__array__()
-        if values.ndim != 1 or values.dtype.kind not in "biuf":
-            raise InvalidArgument(f"a vector is a flat array of numbers, not {values.shape}")
-        return Vector(values.astype("<f4", copy=False).tobytes(), len(values))
-    try:
-        return Vector(struct.pack(f"<{len(source)}f", *source), len(source))
-    except (struct.error, TypeError, OverflowError) as error:
-        raise InvalidArgument(f"a vector is a flat sequence of numbers: {error}") from error
 
 
 def search_options(feature: Features, n: int, where: Where, exact: bool) -> SearchOptions:

@@ -5,10 +5,8 @@ import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from texsim_client.connection import Connection, File
-from texsim_client.errors import InvalidArgument
-from texsim_client.inputs import as_list
-from texsim_client.quality_types import (
+from texsim.errors import InvalidArgument
+from texsim.v1.quality import (
     Check,
     CheckPage,
     Evaluation,
@@ -24,6 +22,8 @@ from texsim_client.quality_types import (
     TruthSource,
     Watch,
 )
+from texsim_client.connection import Connection, File
+from texsim_client.inputs import as_list
 
 MAX_FILE_BYTES, MAX_TEXT_BYTES, LARGE_BYTES = 256 * 2**20, 512 * 2**20, 16 * 2**20
 GZIP = 16 + zlib.MAX_WBITS

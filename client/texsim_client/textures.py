@@ -3,12 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 
-from texsim_client import inputs
-from texsim_client.connection import Connection
-from texsim_client.errors import InvalidArgument
-from texsim_client.ingest import ingest
-from texsim_client.inputs import Features, ImageLike, Item, RegionLike, VectorLike, Where
-from texsim_client.types import (
+from texsim.errors import InvalidArgument
+from texsim.v1.textures import (
     Comparison,
     Image,
     ItemResult,
@@ -21,7 +17,11 @@ from texsim_client.types import (
     Textures,
     Vector,
 )
-from texsim_client.wire import MAX_BATCH
+from texsim.wire import MAX_BATCH
+from texsim_client import inputs
+from texsim_client.connection import Connection
+from texsim_client.ingest import ingest
+from texsim_client.inputs import Features, ImageLike, Item, RegionLike, VectorLike, Where
 
 
 class TextureCalls(Connection):

@@ -4,7 +4,7 @@ from texsim_features.decoding import ImageError, ImageSource, decode
 from texsim_features.definition import FeatureError, FeatureSet, Model, Parameter
 from texsim_features.feature import Feature, extract
 from texsim_features.picture import DEFAULT_SIZE, Level, Picture, Region
-from texsim_features.vectors import Metric, SparseVector, Vector
+from texsim_numerics.vectors import Metric, SparseVector, Vector
 
 __all__ = [
     "DEFAULT_SIZE",

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from texsim_features.compiling import kernel
+from texsim_numerics.compiling import kernel
 
 
 @kernel

@@ -9,7 +9,7 @@ from typing import Any
 from texsim_features import registry
 from texsim_features.definition import Parameter
 from texsim_features.feature import parameters_of
-from texsim_features.vectors import Metric
+from texsim_numerics.vectors import Metric
 
 # Written by `python -m benchmarks.catalogue`.
 MEASUREMENTS = Path(__file__).with_name("catalogue.json")

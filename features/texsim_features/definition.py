@@ -6,7 +6,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from texsim_features.vectors import Metric, SparseVector
+from texsim_numerics.vectors import Metric, SparseVector
 
 # A texton dictionary or a learned ranker: plain arrays, so that loading one runs no code.
 Model = Mapping[str, NDArray[Any]]

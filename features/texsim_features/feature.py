@@ -12,7 +12,7 @@ from texsim_features import registry
 from texsim_features.decoding import ImageSource
 from texsim_features.definition import FeatureError, FeatureSet, Learning, Model, Parameter, Value
 from texsim_features.picture import DEFAULT_SIZE, LEVELS, Picture
-from texsim_features.vectors import Metric, Vector, join
+from texsim_numerics.vectors import Metric, Vector, join
 
 LEVEL = Parameter("multi", "one pyramid level, 0 the finest", choices=("multi", *range(LEVELS)))
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from texsim_features.decoding import ImageError, ImageSource, decode
-from texsim_features.vectors import Floats
+from texsim_numerics.vectors import Floats
 
 DEFAULT_SIZE = 1024
 MIN_SIZE, MAX_SIZE = 64, 2048

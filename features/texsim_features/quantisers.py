@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from texsim_features.compiling import inlined, strict_kernel
 from texsim_features.picture import Level
-from texsim_features.vectors import Floats
+from texsim_numerics.compiling import inlined, strict_kernel
+from texsim_numerics.vectors import Floats
 
 Labels = NDArray[np.uint8]
 

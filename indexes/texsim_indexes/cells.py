@@ -8,11 +8,11 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from texsim_features.vectors import Floats
 from texsim_indexes.fitting import Checkpoint
 from texsim_indexes.layout import Integers
 from texsim_indexes.rows import Mask
 from texsim_indexes.sketch import Point, Sketch
+from texsim_numerics.vectors import Floats
 
 AXES = 128
 BATCH = 8192

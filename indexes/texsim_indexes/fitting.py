@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from texsim_features.vectors import Floats
 from texsim_indexes.layout import Integers
 from texsim_indexes.rows import Rows
 from texsim_indexes.sketch import Embedding, Sketch, blocks, embed
+from texsim_numerics.vectors import Floats
 
 # Called between the steps of long work. It raises to stop that work.
 Checkpoint = Callable[[], None]

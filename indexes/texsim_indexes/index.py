@@ -5,13 +5,13 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from texsim_features.vectors import Metric, Vector
 from texsim_indexes.layout import Integers, Layout, Vectors
 from texsim_indexes.metrics import Distances, pairwise
 from texsim_indexes.rows import Rows
 from texsim_indexes.snapshot import Neighbours, Selection, Snapshot
 from texsim_indexes.tuning import sampled_recall
 from texsim_indexes.upkeep import Upkeep
+from texsim_numerics.vectors import Metric, Vector
 
 
 class Index:

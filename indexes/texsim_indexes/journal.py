@@ -13,9 +13,9 @@ from typing import Self
 
 import numpy as np
 
-from texsim_features.compiling import inlined, kernel
 from texsim_indexes.growing_file import GrowingFile
 from texsim_indexes.layout import Integers, Layout, Words, joined
+from texsim_numerics.compiling import inlined, kernel
 
 FORMAT = 0x7E5_0001  # the first record's label: raise it when records change
 HEADER = 4

@@ -10,8 +10,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from texsim_features.compiling import inlined
-from texsim_features.vectors import Floats, Metric, SparseVector, Vector
+from texsim_numerics.compiling import inlined
+from texsim_numerics.vectors import Floats, Metric, SparseVector, Vector
 
 Words = NDArray[np.int32]
 Integers = NDArray[np.int64]

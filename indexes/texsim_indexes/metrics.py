@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from texsim_features.compiling import inlined, kernel
-from texsim_features.vectors import Floats, Metric, SparseVector, Vector
 from texsim_indexes.journal import HEADER
 from texsim_indexes.layout import Integers, Layout, Words, parts
 from texsim_indexes.prefetching import prefetch
 from texsim_indexes.rows import Rows
+from texsim_numerics.compiling import inlined, kernel
+from texsim_numerics.vectors import Floats, Metric, SparseVector, Vector
 
 Distances = NDArray[np.float64]
 

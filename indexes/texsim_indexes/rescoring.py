@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from texsim_features.compiling import kernel
-from texsim_features.vectors import Floats
 from texsim_indexes.layout import Integers, Words
 from texsim_indexes.metrics import Distances, Query, row_distance
 from texsim_indexes.rows import Mask
 from texsim_indexes.sketch import Embedding, reach
+from texsim_numerics.compiling import kernel
+from texsim_numerics.vectors import Floats
 
 PLACE = (1 << 32) - 1
 

@@ -13,10 +13,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from texsim_features.compiling import inlined, kernel
-from texsim_features.vectors import Vector
 from texsim_indexes.journal import HEADER, NOTHING, Journal, row_at
 from texsim_indexes.layout import Integers, Layout, Words
+from texsim_numerics.compiling import inlined, kernel
+from texsim_numerics.vectors import Vector
 
 Mask = NDArray[np.bool_]
 

@@ -17,12 +17,12 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from texsim_features.compiling import inlined, kernel
-from texsim_features.vectors import Floats
 from texsim_indexes.journal import row_at
 from texsim_indexes.layout import Integers, Words, parts
 from texsim_indexes.prefetching import prefetch
 from texsim_indexes.rows import Rows, extended
+from texsim_numerics.compiling import inlined, kernel
+from texsim_numerics.vectors import Floats
 
 LIMIT = 1e12  # clipping brings no two vectors further apart, and keeps float32 sums finite
 ROUNDING = 1e-4  # allowance for float32 arithmetic, relative: about a thousand roundings

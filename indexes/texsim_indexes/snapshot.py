@@ -7,13 +7,13 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from texsim_features.vectors import Floats
 from texsim_indexes.cells import Cells
 from texsim_indexes.layout import Integers, Words
 from texsim_indexes.metrics import Distances, Query, prepare, scan
 from texsim_indexes.rescoring import admit, rescore
 from texsim_indexes.rows import Mask, Rows
 from texsim_indexes.sketch import Point, Sketch, reach
+from texsim_numerics.vectors import Floats
 
 TUNED_N = 10
 CANDIDATES_A_PROBE = 10

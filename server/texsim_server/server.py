@@ -4,7 +4,7 @@ from contextlib import ExitStack
 from typing import Self
 
 from texsim_server.api.gateway import Gateway
-from texsim_server.following import Follower
+from texsim_server.collections.following import Follower
 from texsim_server.rpc.listener import Listener
 from texsim_server.service import Service
 from texsim_server.settings import Settings

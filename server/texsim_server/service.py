@@ -7,21 +7,21 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from texsim_client.errors import FailedPrecondition
-from texsim_client.types import State
+from texsim.errors import FailedPrecondition
+from texsim.v1.operations import State
 from texsim_features import Feature
-from texsim_server.access import Access
-from texsim_server.admission import Admission
-from texsim_server.cancellation import checkpoint
+from texsim_server.backends import open_executor
 from texsim_server.collections.directory import Directory
+from texsim_server.collections.operations import Operations
 from texsim_server.collections.updates import Update
-from texsim_server.executors import open_executor
-from texsim_server.metrics import Metrics
-from texsim_server.operations import Operations
+from texsim_server.extraction.warming import compile_kernels
+from texsim_server.serving.access import Access
+from texsim_server.serving.admission import Admission
+from texsim_server.serving.cancellation import checkpoint
 from texsim_server.settings import Settings
 from texsim_server.stores.protocol import Store
-from texsim_server.stores.sqlite import SqliteStore
-from texsim_server.warming import compile_kernels
+from texsim_server.stores.sqlite.store import SqliteStore
+from texsim_server.telemetry.metrics import Metrics
 
 DEFAULT_FEATURE = "perceptual"
 STORE_FILE = "texsim.sqlite"
@@ -99,7 +99,7 @@ def _claim(folder: Path) -> FileLock:
 
 def _open_store(settings: Settings) -> Store:
     if settings.redis and settings.originals:
-        from texsim_server.cluster import redis_store
+        from texsim_server.backends import redis_store
 
         return redis_store(settings.redis, settings.originals)
     return SqliteStore(settings.data / STORE_FILE)

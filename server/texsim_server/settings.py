@@ -9,8 +9,8 @@ import platformdirs
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, model_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-from texsim_client.connection import DEFAULT_ADDRESS
-from texsim_server.addresses import is_loopback, split_address
+from texsim.wire import DEFAULT_ADDRESS
+from texsim_server.serving.addresses import is_loopback, split_address
 
 MIN_KEY_LENGTH = 16
 

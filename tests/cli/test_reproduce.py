@@ -14,7 +14,7 @@ from texsim_client import TexsimError
 from texsim_evaluation import g_and_m, pair_of_pairs_agreement
 from texsim_features import Feature, extract, registry
 from texsim_indexes import distance
-from texsim_server.executors import LocalExecutor
+from texsim_server.extraction.executors import LocalExecutor
 from texsim_server.reproduction import experiment, published, report
 from texsim_server.reproduction.cache import VectorCache
 from texsim_server.reproduction.dataset import Dataset

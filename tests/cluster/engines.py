@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 import pytest
 
 from deploy.local_cluster import admin, redis_cluster, redis_server, wait_until
-from texsim_server.cluster import redis_store
+from texsim_server.backends import redis_store
 from texsim_server.stores.protocol import Row, Write, key_of
 
 needs_redis = pytest.mark.skipif(

@@ -10,11 +10,12 @@ from distributed import Client
 from deploy.local_cluster import dask_scheduler, free_port, wait_until
 from tests.cluster import tasks
 from tests.servers import pattern, png
-from texsim_client.errors import InvalidArgument, TexsimError, Unavailable
+from texsim.errors import InvalidArgument, TexsimError, Unavailable
 from texsim_features import Feature, ImageError
 from texsim_features.codes import basic
-from texsim_server.cluster.executor import TASKS_A_THREAD
-from texsim_server.executors import extract_all, in_order, open_executor
+from texsim_server.backends import open_executor
+from texsim_server.extraction.dask_executor import TASKS_A_THREAD
+from texsim_server.extraction.executors import extract_all, in_order
 
 LBP = [Feature.parse("lbp-basic")]
 
@@ -87,7 +88,7 @@ def test_a_killed_worker_loses_nothing_and_its_successor_gets_the_model(dask, ex
 
 
 def test_a_task_that_crashes_workers_fails_alone(dask, executor, tmp_path, monkeypatch):
-    monkeypatch.setattr("texsim_server.cluster.executor.SILENCE_SECONDS", 600)
+    monkeypatch.setattr("texsim_server.extraction.dask_executor.SILENCE_SECONDS", 600)
     gate, crashes = tmp_path / "go", []
 
     def restarted_twice():
@@ -131,8 +132,8 @@ def test_a_lost_scheduler_is_unavailable_until_there_is_another(dask, executor, 
 
 
 def test_a_scheduler_that_is_absent_or_has_no_workers_is_named(tmp_path, monkeypatch):
-    monkeypatch.setattr("texsim_server.cluster.executor.CONNECT_SECONDS", 0.5)
-    monkeypatch.setattr("texsim_server.cluster.executor.SILENCE_SECONDS", 1)
+    monkeypatch.setattr("texsim_server.extraction.dask_executor.CONNECT_SECONDS", 0.5)
+    monkeypatch.setattr("texsim_server.extraction.dask_executor.SILENCE_SECONDS", 1)
     absent = f"127.0.0.1:{free_port()}"
     with closing(open_executor(absent, 1)) as executor, pytest.raises(Unavailable, match=absent):
         executor.submit(extract_all, LBP, b"", 64).result()

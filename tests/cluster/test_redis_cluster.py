@@ -6,7 +6,7 @@ import pytest
 
 from deploy.local_cluster import HOST, admin, is_serving, redis_cluster, redis_node, wait_until
 from tests.cluster.engines import keys_of, needs_redis, restart, store_on, textures
-from texsim_client.errors import Unavailable
+from texsim.errors import Unavailable
 
 pytestmark = needs_redis
 

@@ -19,9 +19,9 @@ from tests.cluster.engines import (
     texture,
     textures,
 )
-from texsim_client.errors import FailedPrecondition, InvalidArgument, ResourceExhausted, Unavailable
-from texsim_server.cluster import dask_executor, redis_store
-from texsim_server.cluster.store import FORMAT_KEY
+from texsim.errors import FailedPrecondition, InvalidArgument, ResourceExhausted, Unavailable
+from texsim_server.backends import open_executor, redis_store
+from texsim_server.stores.redis.store import FORMAT_KEY
 
 pytestmark = needs_redis
 
@@ -118,7 +118,7 @@ def test_the_missing_extra_is_named(monkeypatch):
     with pytest.raises(FailedPrecondition, match=r"pip install '\.\[cluster\]'"):
         redis_store("redis://127.0.0.1:1", "unused")
     with pytest.raises(FailedPrecondition, match=r"pip install '\.\[cluster\]'"):
-        dask_executor("127.0.0.1:1")
+        open_executor("127.0.0.1:1", 1)
 
 
 def test_a_killed_redis_is_unavailable_and_then_has_every_write(node, store):
@@ -188,7 +188,7 @@ def test_history_that_redis_has_lost_is_noticed(node, store, written_since):
 
 
 def test_an_unchanged_cursor_costs_one_command(node, store, monkeypatch):
-    monkeypatch.setattr("texsim_server.cluster.history.RECHECK_SECONDS", 600)
+    monkeypatch.setattr("texsim_server.stores.redis.history.RECHECK_SECONDS", 600)
     store.put_textures("s", textures(100))
     store.cursor("s")
     redis = admin(node)
@@ -201,7 +201,9 @@ def test_an_unchanged_cursor_costs_one_command(node, store, monkeypatch):
 @pytest.mark.parametrize("repeated", [False, True])
 def test_a_write_whose_replica_died_half_way_shows(node, store, tmp_path, monkeypatch, repeated):
     """At once if the client sends it again, and soon if not."""
-    monkeypatch.setattr("texsim_server.cluster.history.RECHECK_SECONDS", 600 if repeated else 0.2)
+    monkeypatch.setattr(
+        "texsim_server.stores.redis.history.RECHECK_SECONDS", 600 if repeated else 0.2
+    )
     write, cursor = texture("a", image=True), store.cursor("s")
     with store_on(node, tmp_path) as doomed, suppress(KilledError):
         monkeypatch.setattr(doomed._history, "announce", die)
@@ -213,7 +215,7 @@ def test_a_write_whose_replica_died_half_way_shows(node, store, tmp_path, monkey
 
 
 def test_only_the_current_images_have_files_and_no_id_names_one(store, tmp_path, monkeypatch):
-    monkeypatch.setattr("texsim_server.cluster.originals.REMOVALS_A_STEP", 1)
+    monkeypatch.setattr("texsim_server.stores.redis.originals.REMOVALS_A_STEP", 1)
     first, second = (texture("../../escape", version, image=True) for version in (1, 2))
     store.put_textures("s", [first, first, texture("other", image=True)])
     store.put_textures("s", [first, second, first, second])
@@ -225,7 +227,7 @@ def test_only_the_current_images_have_files_and_no_id_names_one(store, tmp_path,
 
 def test_files_left_by_a_replica_that_died_are_removed_later(store, tmp_path, monkeypatch):
     with monkeypatch.context() as patch, suppress(KilledError):
-        patch.setattr("texsim_server.cluster.store.UPLOAD_SECONDS", -1)
+        patch.setattr("texsim_server.stores.redis.store.UPLOAD_SECONDS", -1)
         patch.setattr(store, "_change_textures", die)
         store.put_textures("s", [texture("a", 1, image=True)])
     assert len(images_in(tmp_path)) == 1
@@ -245,7 +247,7 @@ def test_an_upload_is_safe_from_other_writers(node, store, tmp_path, monkeypatch
             other.delete_textures("s", ["a"])
 
     monkeypatch.setattr(store._originals, "put", upload_while_another_writes)
-    monkeypatch.setattr("texsim_server.cluster.store.UPLOAD_SECONDS", -1 if too_slow else 600)
+    monkeypatch.setattr("texsim_server.stores.redis.store.UPLOAD_SECONDS", -1 if too_slow else 600)
     if too_slow:
         with pytest.raises(Unavailable, match="given up"):
             store.put_textures("s", [write])

@@ -12,9 +12,10 @@ import pytest
 from deploy.local_cluster import admin, free_port, replica, wait_until
 from tests.cluster.engines import images_in, needs_redis, redis_nodes, restart
 from tests.servers import local_server, pattern, png
+from texsim.v1.operations import State
+from texsim.v1.textures import Outcome
 from texsim_client import Client, Item, NotFound, Unavailable
-from texsim_client.types import Outcome, State
-from texsim_server.operations import POLL_SECONDS
+from texsim_server.collections.operations import POLL_SECONDS
 from texsim_server.quality import scheduler
 
 pytestmark = needs_redis
@@ -77,7 +78,7 @@ def test_a_client_reads_its_writes_on_any_replica(kind, tmp_path):
 
 
 def test_a_replica_that_fell_behind_the_stream_resynchronises(node, tmp_path, monkeypatch):
-    monkeypatch.setattr("texsim_server.cluster.scripts.REMEMBERED_WRITES", 1)
+    monkeypatch.setattr("texsim_server.stores.redis.scripts.REMEMBERED_WRITES", 1)
     with replica_client(node, tmp_path, "one") as one, replica_client(node, tmp_path, "two") as two:
         one.create_collection("lbp-basic", size=64)
         one.ingest(items(range(5)))

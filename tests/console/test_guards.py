@@ -10,8 +10,8 @@ import trustme
 
 from tests.console.sites import READ_KEY, WRITE_KEY, bearer, console_server, image, stock
 from tests.servers import local_server
+from texsim.wire import MAX_IMAGE_BYTES
 from texsim_client import Client, FailedPrecondition
-from texsim_client.wire import MAX_IMAGE_BYTES
 from texsim_server.console.calls import MAX_JSON_BYTES
 
 SEARCH = "/api/collections/default/search"

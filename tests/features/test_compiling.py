@@ -3,7 +3,7 @@ import runpy
 import numba
 
 SOURCE = """
-from texsim_features.compiling import kernel
+from texsim_numerics.compiling import kernel
 
 @kernel
 def double(x):

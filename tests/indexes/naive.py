@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from texsim_features.vectors import SparseVector
+from texsim_numerics.vectors import SparseVector
 
 METRICS = ["chi-square", "euclidean"]
 

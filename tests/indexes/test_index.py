@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.indexes import naive
-from texsim_features.vectors import SparseVector
 from texsim_indexes import Index
+from texsim_numerics.vectors import SparseVector
 
 KEYS = np.array([0, 2**63 - 1, *np.random.default_rng(0).integers(0, 2**63, 38)])
 ROWS = np.random.default_rng(1).integers(0, 3, (40, 5)).astype(np.float32)

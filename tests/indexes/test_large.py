@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from tests.indexes import naive
-from texsim_features.vectors import SparseVector
 from texsim_indexes import Index
+from texsim_numerics.vectors import SparseVector
 
 COUNT, LENGTH = 20_000, 256
 

@@ -4,8 +4,8 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics.pairwise import additive_chi2_kernel
 
 from tests.indexes import naive
-from texsim_features.vectors import SparseVector
 from texsim_indexes import Index, distance
+from texsim_numerics.vectors import SparseVector
 
 every_form = pytest.mark.parametrize(
     ("metric", "sparse"), [(metric, sparse) for metric in naive.METRICS for sparse in (False, True)]

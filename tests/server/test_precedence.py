@@ -2,8 +2,8 @@ import threading
 from concurrent.futures import wait
 
 from tests.servers import pattern
-from texsim_server.executors import LocalExecutor
-from texsim_server.precedence import searches
+from texsim_server.extraction.executors import LocalExecutor
+from texsim_server.serving.precedence import searches
 
 
 def test_extraction_leaves_one_core_to_searches_and_takes_it_back():

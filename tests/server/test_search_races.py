@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
+from texsim.v1.textures import Condition, SearchOptions
 from texsim_client import Item, SuppliedFeature, Unavailable
-from texsim_client.types import Condition, SearchOptions
 from texsim_server.collections import search as searching
 from texsim_server.collections.queries import Subject
 

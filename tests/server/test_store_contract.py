@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.cluster.engines import keys_of, needs_redis, redis_nodes, store_on, texture, textures
-from texsim_server.stores.sqlite import SqliteStore
+from texsim_server.stores.sqlite.store import SqliteStore
 
 ON_REDIS = [pytest.param(kind, marks=needs_redis) for kind in ("redis", "redis-cluster")]
 AWKWARD = ["a", "a b", "a/../b", "A", "{a}", "a*", '"\\', "é", "\uffff", "😀", "007", "7", "-", "("]
@@ -168,7 +168,7 @@ def test_a_version_goes_with_all_that_it_had(store, other, scope, replaced):
 
 
 def test_a_large_scope_is_listed_and_swept_whole(store, scope, monkeypatch):
-    monkeypatch.setattr("texsim_server.cluster.listing.PAGE", 50)
+    monkeypatch.setattr("texsim_server.stores.redis.listing.PAGE", 50)
     writes = textures(10_000, metadata={"all": "yes"})
     keys = keys_of(writes)
     store.put_textures(scope, writes)
@@ -208,8 +208,8 @@ def test_the_cursor_shows_a_write_at_once(store, other, scope):
 
 
 def test_history_is_bounded_and_says_when_it_cannot_tell(store, scope, monkeypatch):
-    monkeypatch.setattr("texsim_server.stores.sqlite.REMEMBERED_CHANGES", 6)
-    monkeypatch.setattr("texsim_server.cluster.scripts.REMEMBERED_WRITES", 3)
+    monkeypatch.setattr("texsim_server.stores.sqlite.store.REMEMBERED_CHANGES", 6)
+    monkeypatch.setattr("texsim_server.stores.redis.scripts.REMEMBERED_WRITES", 3)
     cursors = []
     for version in range(6):
         cursors.append(store.cursor(scope))

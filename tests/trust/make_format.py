@@ -15,7 +15,7 @@ from tests.trust import library
 from texsim_client import Client
 from texsim_server.backups import file
 from texsim_server.service import STORE_FILE
-from texsim_server.stores import database
+from texsim_server.stores.sqlite import database
 
 FORMATS = Path(__file__).parent / "formats"
 CURRENT = FORMATS / f"store-{database.FORMAT_VERSION}-backup-{file.FORMAT_VERSION}"

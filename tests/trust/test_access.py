@@ -9,6 +9,7 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
 from prometheus_client import generate_latest
 
 from tests.servers import local_server, pattern, server_process
+from texsim import wire
 from texsim_cli.target import server_settings
 from texsim_client import (
     Client,
@@ -17,7 +18,6 @@ from texsim_client import (
     PermissionDenied,
     Unauthenticated,
     Unavailable,
-    wire,
 )
 from texsim_server.settings import Settings
 

@@ -21,7 +21,7 @@ from texsim_client import (
     TexsimError,
     Unavailable,
 )
-from texsim_server import operations
+from texsim_server.collections import operations
 from texsim_server.collections.updates import Update
 from texsim_server.stores.protocol import Row, Write
 

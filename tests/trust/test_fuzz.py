@@ -12,9 +12,10 @@ from hypothesis import strategies as st
 from typer.testing import CliRunner
 
 from tests.servers import pattern, png
+from texsim import wire
+from texsim.v1.textures import Condition, Image, Query, Vector
 from texsim_cli.main import app
-from texsim_client import Client, InvalidArgument, Item, SuppliedFeature, TexsimError, wire
-from texsim_client.types import Condition, Image, Query, Vector
+from texsim_client import Client, InvalidArgument, Item, SuppliedFeature, TexsimError
 from texsim_features import Feature, FeatureError, registry
 
 FEATURE = "lbp-basic:level=0"

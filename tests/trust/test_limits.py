@@ -8,8 +8,9 @@ import pytest
 
 from tests.features.image_files import FILES, LOSSLESS, LOSSY, png_chunk, saved
 from tests.servers import pattern, png, server_process
-from texsim_client import Client, InvalidArgument, Item, SuppliedFeature, query, wire
-from texsim_client.types import Condition, Image, Query
+from texsim import wire
+from texsim.v1.textures import Condition, Image, Query
+from texsim_client import Client, InvalidArgument, Item, SuppliedFeature, query
 
 FEATURE = "lbp-basic:level=0"
 

@@ -11,6 +11,7 @@ import pytest
 from tests.features.image_files import saved
 from tests.servers import local_server, pattern, png
 from tests.trust.waiting import until
+from texsim import wire
 from texsim_client import (
     Cancelled,
     Client,
@@ -19,7 +20,6 @@ from texsim_client import (
     Item,
     ResourceExhausted,
     Unavailable,
-    wire,
 )
 from texsim_client.connection import request
 from texsim_client.inputs import query

@@ -3,7 +3,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 from texsim_client import Item, SuppliedFeature
-from texsim_server.stores import sqlite
+from texsim_server.stores.sqlite import store as sqlite
 
 
 def test_a_search_between_a_commit_and_its_history_finds_the_new_version(client, monkeypatch):

@@ -20,7 +20,7 @@ def features(
 ) -> None:
     """List the feature sets, with their cost and their agreement with people."""
     from texsim_features import Feature
-    from texsim_server.catalogue import feature_infos
+    from texsim_server.api.catalogue import feature_infos
 
     infos = feature_infos()
     if name:

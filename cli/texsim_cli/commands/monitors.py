@@ -10,7 +10,7 @@ from texsim_cli.commands.quality import minimums_in
 from texsim_cli.target import Target, with_target
 
 if TYPE_CHECKING:
-    from texsim_client.quality_types import Monitor
+    from texsim.v1.quality import Monitor
 
 app = typer.Typer()
 group = typer.Typer(help="Watch quality, and be told when it drops.", no_args_is_help=True)

@@ -12,7 +12,7 @@ from texsim_cli.commands import truths
 from texsim_cli.target import Target, with_target
 
 if TYPE_CHECKING:
-    from texsim_client.quality_types import Evaluation
+    from texsim.v1.quality import Evaluation
 
 app = typer.Typer()
 app.add_typer(truths.group, name="truth")

@@ -27,7 +27,7 @@ def health(target: Target) -> None:
 def compile_all() -> None:
     """Compile every feature now, not at its first use."""
     from texsim_features import Feature, FeatureError, registry
-    from texsim_server.warming import compile_kernels
+    from texsim_server.extraction.warming import compile_kernels
 
     names = registry.names()
     with output.progress_bar() as show:

@@ -35,7 +35,7 @@ def reproduce(
 
     Run it again to resume after an interruption.
     """
-    from texsim_server.executors import open_executor
+    from texsim_server.backends import open_executor
     from texsim_server.reproduction import experiment, report
     from texsim_server.reproduction.cache import VectorCache
     from texsim_server.reproduction.dataset import Dataset

@@ -11,8 +11,8 @@ from texsim_cli import output
 from texsim_cli.target import Target, with_target
 
 if TYPE_CHECKING:
+    from texsim.v1.textures import Condition
     from texsim_client import Client, Hit, Region
-    from texsim_client.types import Condition
 
 app = typer.Typer()
 
@@ -126,7 +126,7 @@ def _weighted(text: str) -> tuple[str, float]:
 
 
 def _condition(text: str) -> "Condition":
-    from texsim_client.types import Condition
+    from texsim.v1.textures import Condition
 
     match = re.fullmatch(r"([^=<>]+?)(!=|==?)(.*)", text)
     if not match:

@@ -65,8 +65,8 @@ def serve(
     settings = server_settings(options, http=None if http == "off" else http or default_http())
     limit_heaps(settings.workers)
 
-    from texsim_server.logs import log_as_json
     from texsim_server.server import Server
+    from texsim_server.telemetry.logs import log_as_json
 
     log_as_json()
     allow_open_files()
@@ -116,7 +116,7 @@ def stop_on_signal() -> threading.Event:
 
 def run_until(stopping: threading.Event, server: "Server") -> None:
     from texsim_client import Cancelled
-    from texsim_server.cancellation import wanted
+    from texsim_server.serving.cancellation import wanted
 
     log = logging.getLogger("texsim_server")
     # At the default of 5 ms, a search waits that long behind ingest each time it needs the GIL.

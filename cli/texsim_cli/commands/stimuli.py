@@ -53,7 +53,8 @@ def stimuli(
     from texsim_features import Feature
     from texsim_features.picture import MAX_SIZE, MIN_SIZE
     from texsim_features.stimuli import KINDS
-    from texsim_server.executors import in_order, open_executor
+    from texsim_server.backends import open_executor
+    from texsim_server.extraction.executors import in_order
 
     if not to and (kind or not feature):
         raise typer.BadParameter("give --to DIR to write images, or only --feature for a report")

@@ -10,7 +10,7 @@ from texsim_cli import output
 from texsim_cli.target import Target, with_target
 
 if TYPE_CHECKING:
-    from texsim_client.quality_types import Truth
+    from texsim.v1.quality import Truth
 
 group = typer.Typer(help="Add and inspect human judgements.", no_args_is_help=True)
 

@@ -4,9 +4,9 @@ import json
 from dataclasses import asdict
 from pathlib import Path
 
+from texsim.v1.quality import Evaluation
 from texsim_cli.reports.spreadsheet import spreadsheet
 from texsim_client import Client
-from texsim_client.quality_types import Evaluation
 
 
 def checked(path: Path) -> Path:

@@ -7,10 +7,10 @@ from collections.abc import Iterable
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from PIL import Image, ImageOps
 
+from texsim.v1.quality import Evaluation
 from texsim_cli.reports.plots import plots
 from texsim_cli.reports.summary import main_measures, ranked
 from texsim_client import Client, FailedPrecondition, NotFound
-from texsim_client.quality_types import Evaluation
 
 PICTURED = 5  # results whose queries are shown
 EXTREMES = 3  # best and worst queries of each

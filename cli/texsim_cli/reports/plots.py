@@ -8,8 +8,8 @@ from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from texsim.v1.quality import Evaluation, Result
 from texsim_cli.reports.summary import ranked
-from texsim_client.quality_types import Evaluation, Result
 
 LINES = 8  # more cannot be told apart
 _COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#7b5ea7", "#333333"]

@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-from texsim_client.quality_types import Evaluation, Result
+from texsim.v1.quality import Evaluation, Result
 
 _HEADER = ["truth", "feature", "level", "measure", "basis", "value", "low", "high", "chance"]
 # What a spreadsheet would run as a formula, or turn into a number, a date or a truth value.

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from texsim.v1.quality import Evaluation, Result
 from texsim_cli import output
-from texsim_client.quality_types import Evaluation, Result
 
 EXTREMES = 5  # best and worst queries
 

@@ -15,7 +15,7 @@ from texsim_evaluation.learning.views import COPIES, Pixels, turns_of, views_of
 from texsim_features import Feature, Model, Picture
 from texsim_features.perceptual import ranker
 from texsim_features.perceptual.statistics import classical_statistics
-from texsim_features.vectors import Floats
+from texsim_numerics.vectors import Floats
 
 
 class Recipe(NamedTuple):

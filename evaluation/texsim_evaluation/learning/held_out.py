@@ -15,7 +15,7 @@ from scipy import linalg
 from texsim_evaluation.judgements import Integers
 from texsim_features.definition import Model
 from texsim_features.perceptual.ranker import squared_distances, stages
-from texsim_features.vectors import Floats
+from texsim_numerics.vectors import Floats
 
 FOLDS = 5
 _REACH = 0.5  # a copy lies within this share of the squared distance to the next fitted texture

@@ -9,7 +9,7 @@ from texsim_evaluation.learning.subspaces import principal_axes, steadying
 from texsim_evaluation.learning.views import COPIES
 from texsim_features.definition import Model
 from texsim_features.perceptual.ranker import likeness, squared_distances
-from texsim_features.vectors import Floats
+from texsim_numerics.vectors import Floats
 
 _AXES = 160
 _STEADINESS = 0.5

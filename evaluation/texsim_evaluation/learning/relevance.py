@@ -6,7 +6,7 @@ from scipy import linalg, optimize
 
 from texsim_evaluation.judgements import Integers
 from texsim_features.perceptual.ranker import likeness, squared_distances
-from texsim_features.vectors import Floats
+from texsim_numerics.vectors import Floats
 
 _TEXTURES = 400  # enough to settle a few dozen weights
 _DIMENSIONS = 8

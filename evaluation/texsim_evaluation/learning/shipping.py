@@ -9,7 +9,7 @@ from texsim_evaluation.learning.building import build_ranker, with_record
 from texsim_evaluation.reading import read_judgements
 from texsim_features import Feature
 from texsim_features.perceptual import backbone
-from texsim_features.vectors import Floats
+from texsim_numerics.vectors import Floats
 
 
 def read_pertex(folder: Path) -> tuple[list[Path], Judgements]:

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import linalg
 
-from texsim_features.vectors import Floats
+from texsim_numerics.vectors import Floats
 
 _NEGLIGIBLE = 1e-5  # of the largest eigenvalue: rounding error in float32
 

@@ -8,7 +8,7 @@ from texsim_evaluation.judgements import Integers, Judgements
 from texsim_evaluation.learning.subspaces import leading_eigenvectors, principal_axes
 from texsim_evaluation.measures.trials import derive_trials
 from texsim_features.perceptual.ranker import likeness, squared_distances
-from texsim_features.vectors import Floats
+from texsim_numerics.vectors import Floats
 
 DIMENSIONS = 40
 # The width of the affinity, as a share of the mean dissimilarity. Trials mostly compare pairs that

@@ -18,7 +18,7 @@ from texsim_evaluation.measures import query_scores
 from texsim_evaluation.measures.trials import trial_agreement
 from texsim_features import Feature, FeatureError, Model
 from texsim_features.perceptual import backbone, ranker
-from texsim_features.vectors import Floats
+from texsim_numerics.vectors import Floats
 
 MIN_TEXTURES, MAX_TEXTURES = 8, 1500
 MIN_TRIALS = 10

@@ -8,7 +8,7 @@ from texsim_features.autoregressive.windows import Doubles, fit_windows, moments
 from texsim_features.contours.canny import gradient
 from texsim_features.definition import FeatureSet
 from texsim_features.picture import Level
-from texsim_features.vectors import Floats
+from texsim_numerics.vectors import Floats
 
 
 def mgssar_parameters(level: Level, window: int = WINDOW) -> Floats:

@@ -5,7 +5,7 @@ import numpy as np
 from texsim_features.autoregressive.windows import Doubles, fit_windows, moments, window_parameter
 from texsim_features.definition import FeatureSet
 from texsim_features.picture import Level
-from texsim_features.vectors import Floats
+from texsim_numerics.vectors import Floats
 
 WINDOW = 19
 NEIGHBOURHOODS = [[(0, d), (d, 0), (d, d), (d, -d)] for d in (1, 2, 3)]

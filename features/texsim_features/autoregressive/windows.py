@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from texsim_features.alignment import aligned
-from texsim_features.compiling import inlined, kernel
 from texsim_features.definition import Parameter
-from texsim_features.vectors import Floats
+from texsim_numerics.compiling import inlined, kernel
+from texsim_numerics.vectors import Floats
 
 Doubles = NDArray[np.float64]
 Offsets = Sequence[tuple[int, int]]

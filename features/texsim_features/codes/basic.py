@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from texsim_features.compiling import strict_kernel
 from texsim_features.definition import FeatureSet
 from texsim_features.picture import Level
-from texsim_features.vectors import Floats
+from texsim_numerics.compiling import strict_kernel
+from texsim_numerics.vectors import Floats
 
 # A neighbour within this fraction of the centre ties with it, and a tie sets the bit. The margin
 # is above float32 rounding, which varies by processor, and below one step of a 16-bit image.

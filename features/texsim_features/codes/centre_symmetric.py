@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from texsim_features.compiling import kernel, strict_kernel
 from texsim_features.definition import FeatureSet, Parameter
 from texsim_features.picture import Level
 from texsim_features.quantisers import TIE, equal_bin, log_position, shares
-from texsim_features.vectors import Floats
+from texsim_numerics.compiling import kernel, strict_kernel
+from texsim_numerics.vectors import Floats
 
 LEAST_RATIO, MOST_RATIO = 0.01, 100.0
 

@@ -5,10 +5,10 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from texsim_features.compiling import kernel
 from texsim_features.picture import Level
 from texsim_features.quantisers import TIE, Labels, equal_bin, log_position
-from texsim_features.vectors import Floats
+from texsim_numerics.compiling import kernel
+from texsim_numerics.vectors import Floats
 
 LEAST_VARIANCE, MOST_VARIANCE = 0.001, 4.0
 VARIANCES = 32

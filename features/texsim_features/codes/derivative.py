@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from texsim_features.compiling import strict_kernel
 from texsim_features.definition import FeatureSet, Parameter
 from texsim_features.picture import Level
 from texsim_features.quantisers import TIE, shares
-from texsim_features.vectors import Floats
+from texsim_numerics.compiling import strict_kernel
+from texsim_numerics.vectors import Floats
 
 _DIRECTIONS = ((0, 1), (-1, 1), (-1, 0), (-1, -1))
 _GRID = 2

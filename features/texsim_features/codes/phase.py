@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from texsim_features.compiling import kernel
 from texsim_features.definition import FeatureSet
 from texsim_features.picture import Level
 from texsim_features.quantisers import TIE, Labels, shares, turns
-from texsim_features.vectors import Floats
+from texsim_numerics.compiling import kernel
+from texsim_numerics.vectors import Floats
 
 ORIENTATIONS = 36
 WINDOW = 9

@@ -4,9 +4,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from texsim_features.compiling import kernel
 from texsim_features.picture import Level
-from texsim_features.vectors import Floats
+from texsim_numerics.compiling import kernel
+from texsim_numerics.vectors import Floats
 
 SIGMA, RADIUS = 2**0.5, 4
 NOISE = np.float32(1e-5)  # a smaller slope is rounding error, whose direction would be random

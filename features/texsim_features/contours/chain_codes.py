@@ -3,11 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from texsim_features.compiling import kernel
 from texsim_features.contours.tracing import MOVES, Integers, contours
 from texsim_features.definition import FeatureSet
 from texsim_features.picture import Level
 from texsim_features.quantisers import shares
+from texsim_numerics.compiling import kernel
 
 
 @kernel

@@ -8,7 +8,7 @@ from texsim_features.contours.segments import contour_segments, orientation_aura
 from texsim_features.contours.tracing import contours
 from texsim_features.definition import FeatureSet, Parameter
 from texsim_features.picture import Level
-from texsim_features.vectors import SparseVector, Vector, join
+from texsim_numerics.vectors import SparseVector, Vector, join
 
 LENGTHS = (3, 5, 7, 9, 11)
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from texsim_features.compiling import kernel, strict_kernel
 from texsim_features.contours.tracing import Contours, Integers
+from texsim_numerics.compiling import kernel, strict_kernel
 
 DISTANCES = 32  # distance bins, each one segment wide; the last is open
 MOST_PAIRED = 2048  # segments of one contour

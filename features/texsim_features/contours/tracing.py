@@ -9,9 +9,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from texsim_features.compiling import inlined, kernel
 from texsim_features.contours.canny import edges
 from texsim_features.picture import Level
+from texsim_numerics.compiling import inlined, kernel
 
 Map = NDArray[np.uint8]
 Integers = NDArray[np.int32]

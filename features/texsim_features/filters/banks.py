@@ -18,7 +18,7 @@ from texsim_features.filters.second_order import (
     power_spectrum,
 )
 from texsim_features.picture import Level
-from texsim_features.vectors import Floats
+from texsim_numerics.vectors import Floats
 
 # Eight to an octave, from the lowest frequency of the longest level to 1/2 cycle a pixel.
 _OCTAVES = np.linspace(-13, -1, 97)

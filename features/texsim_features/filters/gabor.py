@@ -18,7 +18,7 @@ from texsim_features.filters.banks import (
 )
 from texsim_features.filters.second_order import Doubles
 from texsim_features.picture import Level
-from texsim_features.vectors import Floats
+from texsim_numerics.vectors import Floats
 
 
 def fogel_sagi_masks(sigma: float) -> Doubles:

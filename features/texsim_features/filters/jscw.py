@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from texsim_features.compiling import kernel
 from texsim_features.definition import FeatureSet
 from texsim_features.filters.second_order import Doubles, semivariogram
 from texsim_features.filters.steerable import ANGLES, Layer, steerable_pyramid
 from texsim_features.picture import Level
-from texsim_features.vectors import Floats
+from texsim_numerics.compiling import kernel
+from texsim_numerics.vectors import Floats
 
 REACH = 3  # of the 7 x 7 autocovariances
 NEGLIGIBLE_VARIANCE = 1e-10  # rounding noise has no skewness or kurtosis worth reporting

@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import fft
 
-from texsim_features.compiling import kernel
 from texsim_features.definition import FeatureSet
 from texsim_features.filters.gaussian_masks import ORIENTATIONS, RADIUS, root_masks
 from texsim_features.filters.second_order import Complexes
 from texsim_features.picture import Level
-from texsim_features.vectors import Floats
+from texsim_numerics.compiling import kernel
+from texsim_numerics.vectors import Floats
 
 SCALES = 3
 ORIENTED = SCALES * ORIENTATIONS

@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 from scipy import fft
 
 from texsim_features.alignment import aligned
-from texsim_features.compiling import kernel
 from texsim_features.picture import Level
-from texsim_features.vectors import Floats
+from texsim_numerics.compiling import kernel
+from texsim_numerics.vectors import Floats
 
 Doubles = NDArray[np.float64]
 Complexes = NDArray[np.complex64]

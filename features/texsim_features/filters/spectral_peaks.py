@@ -8,7 +8,7 @@ from texsim_features.definition import FeatureSet, Parameter
 from texsim_features.filters.banks import HALF_HEIGHT, bell
 from texsim_features.filters.second_order import Doubles, power_spectrum
 from texsim_features.picture import Level
-from texsim_features.vectors import Floats
+from texsim_numerics.vectors import Floats
 
 FEWEST_CYCLES = 4  # across the shorter side
 

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import fft
 
-from texsim_features.compiling import kernel
 from texsim_features.filters.banks import directions
 from texsim_features.filters.second_order import Complexes, spectrum
 from texsim_features.picture import Level
-from texsim_features.vectors import Floats
+from texsim_numerics.compiling import kernel
+from texsim_numerics.vectors import Floats
 
 Shape = tuple[int, ...]
 

@@ -5,10 +5,10 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from texsim_features.compiling import kernel
 from texsim_features.picture import Level
 from texsim_features.quantisers import equal_bin, log_position, turns
-from texsim_features.vectors import Floats
+from texsim_numerics.compiling import kernel
+from texsim_numerics.vectors import Floats
 
 Operator = Literal["Sobel", "Canny"]
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from texsim_features.compiling import strict_kernel
 from texsim_features.definition import Parameter
 from texsim_features.quantisers import Labels
+from texsim_numerics.compiling import strict_kernel
 
 Counts = NDArray[np.uint32]
 

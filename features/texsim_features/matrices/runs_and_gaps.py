@@ -5,12 +5,12 @@ from functools import partial
 import cv2
 import numpy as np
 
-from texsim_features.compiling import strict_kernel
 from texsim_features.definition import FeatureSet, Parameter
 from texsim_features.matrices.pairs import Counts
 from texsim_features.matrices.statistics import Values, energy, expectation, over_directions
 from texsim_features.picture import Level
 from texsim_features.quantisers import Labels, shares, uniform_levels
+from texsim_numerics.compiling import strict_kernel
 
 _RUNS, _GAPS = 0, 1
 

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from texsim_features.compiling import strict_kernel
 from texsim_features.definition import FeatureSet, Parameter
 from texsim_features.matrices.pairs import Counts
 from texsim_features.matrices.statistics import Values, ratio
 from texsim_features.picture import Level
 from texsim_features.quantisers import TIE
-from texsim_features.vectors import Floats
+from texsim_numerics.compiling import strict_kernel
+from texsim_numerics.vectors import Floats
 
 
 @strict_kernel

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from texsim_features.definition import FeatureError, Model
-from texsim_features.vectors import Floats
+from texsim_numerics.vectors import Floats
 
 VARIABLE = "TEXSIM_BACKBONE"
 DEFAULT_BACKBONE = "facebook/dinov2-small"

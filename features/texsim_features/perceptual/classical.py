@@ -6,7 +6,7 @@ from texsim_features.definition import FeatureSet, Learning, Model
 from texsim_features.perceptual.ranker import embed, joined, shipped_model
 from texsim_features.perceptual.statistics import classical_statistics
 from texsim_features.picture import Picture
-from texsim_features.vectors import Floats
+from texsim_numerics.vectors import Floats
 
 
 def _describe(picture: Picture, model: Model) -> Floats:

@@ -5,7 +5,7 @@ import numpy as np
 
 from texsim_features.definition import FeatureSet
 from texsim_features.picture import Picture, resized
-from texsim_features.vectors import Floats
+from texsim_numerics.vectors import Floats
 
 SIDE = 128
 QUANTILES = 8

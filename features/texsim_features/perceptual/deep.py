@@ -8,7 +8,7 @@ from texsim_features.perceptual.ranker import embed, joined, shipped_model
 from texsim_features.perceptual.spectrum import Named
 from texsim_features.perceptual.statistics import Groups, classical_statistics, over_tiles
 from texsim_features.picture import Picture
-from texsim_features.vectors import Floats
+from texsim_numerics.vectors import Floats
 
 SIDES = (224, 448)
 

@@ -12,7 +12,7 @@ from scipy import fft
 
 from texsim_features.perceptual.polar import amplitudes, pooled, repetition
 from texsim_features.perceptual.spectrum import FLOOR, Named
-from texsim_features.vectors import Floats
+from texsim_numerics.vectors import Floats
 
 ORIENTATIONS = 4
 SCALES, FINE_SCALES = 5, 3

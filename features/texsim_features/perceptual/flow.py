@@ -4,9 +4,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from texsim_features.compiling import kernel
 from texsim_features.perceptual.spectrum import Named
-from texsim_features.vectors import Floats
+from texsim_numerics.compiling import kernel
+from texsim_numerics.vectors import Floats
 
 SMALLEST = 6  # side of the coarsest map of structure tensors
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import fft, sparse
 
-from texsim_features.vectors import Floats
+from texsim_numerics.vectors import Floats
 
 LAG_DIRECTIONS = 4
 

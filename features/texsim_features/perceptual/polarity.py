@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from texsim_features.perceptual.spectrum import Named
-from texsim_features.vectors import Floats
+from texsim_numerics.vectors import Floats
 
 BANDS = 4
 

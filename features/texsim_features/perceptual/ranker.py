@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 
 from texsim_features.definition import Model
-from texsim_features.vectors import Floats
+from texsim_numerics.vectors import Floats
 
 STAGES = ("shipped", "own")
 

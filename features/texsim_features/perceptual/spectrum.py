@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy import fft
 
 from texsim_features.perceptual.polar import amplitudes, frequencies, pooled, repetition
-from texsim_features.vectors import Floats
+from texsim_numerics.vectors import Floats
 
 Named = Iterator[tuple[str, NDArray[Any]]]
 

@@ -16,7 +16,7 @@ from texsim_features.perceptual.polarity import polarity_statistics
 from texsim_features.perceptual.spectrum import Named, spectral_statistics
 from texsim_features.perceptual.tiles import square_tiles
 from texsim_features.picture import Level, Picture
-from texsim_features.vectors import Floats
+from texsim_numerics.vectors import Floats
 
 SIDE = 384
 LEVELS = 4

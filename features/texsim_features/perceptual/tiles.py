@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from texsim_features.picture import Level, Picture, resized
-from texsim_features.vectors import Floats
+from texsim_numerics.vectors import Floats
 
 _NEARLY_SQUARE = 0.25  # how much of a square may be left uncovered
 

@@ -3,11 +3,11 @@
 import cv2
 import numpy as np
 
-from texsim_features.compiling import kernel
 from texsim_features.definition import FeatureSet, Parameter
 from texsim_features.filters.second_order import Doubles
 from texsim_features.picture import Level
-from texsim_features.vectors import Floats
+from texsim_numerics.compiling import kernel
+from texsim_numerics.vectors import Floats
 
 
 def _statistics(level: Level, window: int) -> Doubles:

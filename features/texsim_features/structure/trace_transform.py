@@ -4,11 +4,11 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from texsim_features.compiling import kernel
 from texsim_features.definition import FeatureSet, Parameter
 from texsim_features.filters.second_order import Doubles
 from texsim_features.picture import Level
-from texsim_features.vectors import Floats
+from texsim_numerics.compiling import kernel
+from texsim_numerics.vectors import Floats
 
 SHORTEST_LINE = 8
 LENGTH = 5 * 4 * 4

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from texsim_features.compiling import kernel
 from texsim_features.definition import Parameter
-from texsim_features.vectors import Floats
+from texsim_numerics.compiling import kernel
+from texsim_numerics.vectors import Floats
 
 NEIGHBOURHOOD = Parameter(
     21, "side of the square that label pairs are counted in", choices=tuple(range(3, 52, 2))

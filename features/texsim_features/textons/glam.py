@@ -6,7 +6,7 @@ from texsim_features.definition import FeatureSet, Parameter
 from texsim_features.picture import Level
 from texsim_features.quantisers import uniform_levels
 from texsim_features.textons.aura import NEIGHBOURHOOD, aura_matrix
-from texsim_features.vectors import Floats
+from texsim_numerics.vectors import Floats
 
 
 def _describe(level: Level, greys: int, neighbourhood: int) -> Floats:

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from texsim_features.alignment import aligned
-from texsim_features.compiling import inlined, kernel
-from texsim_features.vectors import Floats
+from texsim_numerics.compiling import inlined, kernel
+from texsim_numerics.vectors import Floats
 
 Labels = NDArray[np.uint16]
 Six = tuple[float, float, float, float, float, float]

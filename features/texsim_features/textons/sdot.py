@@ -8,7 +8,7 @@ from texsim_features.definition import FeatureSet, Model
 from texsim_features.picture import Level
 from texsim_features.textons.aura import NEIGHBOURHOOD, aura_matrix
 from texsim_features.textons.vocabulary import Vocabulary, textons_parameter
-from texsim_features.vectors import SparseVector
+from texsim_numerics.vectors import SparseVector
 
 PAPER = "Dong, Dong, Wang and Chantler (SDoT)"
 MGSSAR_TEXTONS = Vocabulary("mgssar", mgssar_parameters, standardised=True)

@@ -15,7 +15,7 @@ import numpy as np
 from texsim_features.definition import Learning, Model, Parameter, Value
 from texsim_features.picture import LEVELS, Level, Picture
 from texsim_features.textons.nearest import Labels, nearest_textons
-from texsim_features.vectors import Floats
+from texsim_numerics.vectors import Floats
 
 SHIPPED_TEXTONS = 200
 TEXTONS_PER_IMAGE = 10

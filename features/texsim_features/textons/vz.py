@@ -11,7 +11,7 @@ from texsim_features.picture import Level
 from texsim_features.quantisers import shares, uniform_levels
 from texsim_features.textons.sdot import texton_aura
 from texsim_features.textons.vocabulary import Vocabulary, textons_parameter
-from texsim_features.vectors import Floats
+from texsim_numerics.vectors import Floats
 
 PATCH = 19
 CENTRE_BINS = 16

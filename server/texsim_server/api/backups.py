@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
-from texsim_client.backups import CHUNK_BYTES, BackupChunk, Contents, RestoreRequest
-from texsim_client.errors import NotFound
-from texsim_server import limits
+from texsim.errors import NotFound
+from texsim.v1.backups import CHUNK_BYTES, BackupChunk, Contents, RestoreRequest
 from texsim_server.backups.file import Writer, read_parts
 from texsim_server.backups.restoring import restore
 from texsim_server.backups.saving import parts_of
 from texsim_server.service import Service
+from texsim_server.serving import limits
 
 
 class BackupsApi:

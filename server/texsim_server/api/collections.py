@@ -3,21 +3,16 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from texsim_client.errors import NotFound
-from texsim_client.types import (
-    Catalogue,
-    Collection,
-    CollectionPage,
-    Operation,
-    SuppliedFeature,
-)
+from texsim.errors import NotFound
+from texsim.v1.collections import Catalogue, Collection, CollectionPage, SuppliedFeature
+from texsim.v1.operations import Operation
 from texsim_features import DEFAULT_SIZE
-from texsim_server import limits
-from texsim_server.catalogue import feature_infos
+from texsim_server.api.catalogue import feature_infos
 from texsim_server.collections.config import new_entries
 from texsim_server.collections.training import plan_training
 from texsim_server.collections.updates import plan_update
 from texsim_server.service import DEFAULT_FEATURE, Service
+from texsim_server.serving import limits
 
 
 class CollectionsApi:

@@ -6,17 +6,17 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from texsim_client.errors import TexsimError
-from texsim_client.wire import METHODS
-from texsim_server.admission import Call, current_call
+from texsim.errors import TexsimError
+from texsim.wire import METHODS
 from texsim_server.api.backups import BackupsApi
 from texsim_server.api.collections import CollectionsApi
 from texsim_server.api.operations import OperationsApi
 from texsim_server.api.quality import QualityApi
 from texsim_server.api.textures import TexturesApi
-from texsim_server.cancellation import wanted
-from texsim_server.failures import failure_of
 from texsim_server.service import Service
+from texsim_server.serving.admission import Call, current_call
+from texsim_server.serving.cancellation import wanted
+from texsim_server.serving.failures import failure_of
 
 
 class Gateway:

@@ -1,8 +1,8 @@
 """The Operations service."""
 
-from texsim_client.types import Operation, OperationPage
-from texsim_server import limits
+from texsim.v1.operations import Operation, OperationPage
 from texsim_server.service import Service
+from texsim_server.serving import limits
 
 
 class OperationsApi:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from texsim_client.quality_types import (
+from texsim.v1.quality import (
     CheckPage,
     Evaluation,
     EvaluationPage,
@@ -15,13 +15,13 @@ from texsim_client.quality_types import (
     TruthSource,
     Watch,
 )
-from texsim_server import limits
 from texsim_server.collections.collection import Collection
 from texsim_server.quality import evaluations, monitors, truths
 from texsim_server.quality.gauges import StoreGauges
 from texsim_server.quality.scheduler import Scheduler
 from texsim_server.quality.webhook import Webhook
 from texsim_server.service import Service
+from texsim_server.serving import limits
 
 
 class QualityApi:

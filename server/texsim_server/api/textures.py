@@ -3,9 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from texsim_client.errors import InvalidArgument
-from texsim_client.inputs import as_vector
-from texsim_client.types import (
+from texsim.errors import InvalidArgument
+from texsim.v1.textures import (
     Comparison,
     Image,
     IngestRequest,
@@ -20,15 +19,16 @@ from texsim_client.types import (
     TexturePage,
     Textures,
     Vector,
+    as_vector,
 )
 from texsim_indexes import distance
-from texsim_server import limits
 from texsim_server.collections.ingest import ingest
 from texsim_server.collections.queries import subject_of
 from texsim_server.collections.search import Search
-from texsim_server.failures import item_failure
-from texsim_server.precedence import searches
 from texsim_server.service import Service
+from texsim_server.serving import limits
+from texsim_server.serving.failures import item_failure
+from texsim_server.serving.precedence import searches
 from texsim_server.stores.protocol import Row
 
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 from google.protobuf.message import DecodeError
 
+from texsim import wire
+from texsim.errors import InvalidArgument
+from texsim.v1.backups import SIGNATURE
 from texsim.v1.backups_pb2 import BackupPart
-from texsim_client import wire
-from texsim_client.backups import SIGNATURE
-from texsim_client.connection import read
-from texsim_client.errors import InvalidArgument
-from texsim_server.admission import reserve
+from texsim.wire import read
+from texsim_server.serving.admission import reserve
 
 FORMAT_VERSION = 1
 MAX_PART_BYTES = 2**30

@@ -8,27 +8,28 @@ from dataclasses import dataclass, field, replace
 
 from pydantic import TypeAdapter, ValidationError
 
-from texsim_client.errors import (
+from texsim.errors import (
     AlreadyExists,
     FailedPrecondition,
     InvalidArgument,
     NotFound,
     TexsimError,
 )
-from texsim_client.inputs import as_vector
-from texsim_client.types import State, SuppliedFeature
+from texsim.v1.collections import SuppliedFeature
+from texsim.v1.operations import State
+from texsim.v1.textures import as_vector
 from texsim_features import FeatureError, SparseVector
-from texsim_server import limits
 from texsim_server.backups.file import END, FORMAT_VERSION, Part, Texture, damaged
-from texsim_server.cancellation import checkpoint
 from texsim_server.collections.collection import Collection
 from texsim_server.collections.config import Config, FeatureEntry, supplied_entry
 from texsim_server.collections.directory import check_size
+from texsim_server.collections.operations import Job
 from texsim_server.collections.space import Space
-from texsim_server.operations import Job
 from texsim_server.service import Service
+from texsim_server.serving import limits
+from texsim_server.serving.cancellation import checkpoint
 from texsim_server.stores.protocol import CONTENT_BITS, Row, Store, Write, id_hash
-from texsim_server.vectors import unpack
+from texsim_server.stores.vectors import unpack
 
 STEP = 128
 _IDENTITY = re.compile(r"[0-9a-f]{16}")  # it names the folder of an index

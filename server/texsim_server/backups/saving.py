@@ -10,13 +10,13 @@ from itertools import count
 
 from pydantic import TypeAdapter
 
-from texsim_client.types import State
-from texsim_server.admission import reserve
+from texsim.v1.operations import State
 from texsim_server.backups.file import END, FORMAT_VERSION, Part, Record, Texture
-from texsim_server.cancellation import checkpoint
 from texsim_server.collections.config import Config
-from texsim_server.operations import Job
+from texsim_server.collections.operations import Job
 from texsim_server.service import Service
+from texsim_server.serving.admission import reserve
+from texsim_server.serving.cancellation import checkpoint
 from texsim_server.stores.protocol import Row, Store
 
 PART_BYTES = 4 * 2**20

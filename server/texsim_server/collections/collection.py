@@ -6,15 +6,15 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, suppress
 from typing import TypeVar
 
-from texsim_client import types
-from texsim_client.errors import Cancelled, FailedPrecondition, NotFound, ResourceExhausted
+from texsim.errors import Cancelled, FailedPrecondition, NotFound, ResourceExhausted
+from texsim.v1 import collections as api
 from texsim_features import Feature, decode
 from texsim_features.thumbnails import thumbnail
-from texsim_server.admission import PATIENCE_SECONDS, reserve
-from texsim_server.cancellation import holding
 from texsim_server.collections.config import Config, FeatureEntry
 from texsim_server.collections.labels import Labels
 from texsim_server.collections.space import Site, Space
+from texsim_server.serving.admission import PATIENCE_SECONDS, reserve
+from texsim_server.serving.cancellation import holding
 from texsim_server.stores.protocol import Row
 from texsim_server.stores.records import Records
 
@@ -46,14 +46,12 @@ class Collection:
     def records(self, kind: str, shape: type[Record]) -> Records[Record]:
         return Records(self.store, self.scope, kind, shape)
 
-    def describe(self) -> types.Collection:
+    def describe(self) -> api.Collection:
         features = [
-            types.CollectionFeature(
-                e.name, e.metric, e.identity, bool(e.model), bool(e.supplied_as)
-            )
+            api.CollectionFeature(e.name, e.metric, e.identity, bool(e.model), bool(e.supplied_as))
             for e in self.config.features
         ]
-        return types.Collection(self.name, self.site.size, features, self.store.count(self.scope))
+        return api.Collection(self.name, self.site.size, features, self.store.count(self.scope))
 
     def spaces(self) -> list[Space]:
         return [self.space_of(entry) for entry in self.config.features]

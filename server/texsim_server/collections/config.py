@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import cast, get_args
 
-from texsim_client.errors import InvalidArgument
-from texsim_client.types import SuppliedFeature
+from texsim.errors import InvalidArgument
+from texsim.v1.collections import SuppliedFeature
 from texsim_features import Feature, Metric, registry
-from texsim_server import limits
+from texsim_server.serving import limits
 
 
 @dataclass(frozen=True)

@@ -9,13 +9,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from texsim_client.errors import InvalidArgument, TexsimError, Unavailable
+from texsim.errors import InvalidArgument, TexsimError, Unavailable
 from texsim_features.picture import MAX_SIZE, MIN_SIZE
-from texsim_server import limits
 from texsim_server.collections.collection import Collection
 from texsim_server.collections.config import Config, FeatureEntry
 from texsim_server.collections.space import Site
-from texsim_server.executors import Executor
+from texsim_server.extraction.executors import Executor
+from texsim_server.serving import limits
 from texsim_server.stores.protocol import SERVER, Store
 from texsim_server.stores.records import Records
 

@@ -12,20 +12,20 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import ClassVar
 
-from texsim_client.errors import Failure, InvalidArgument, NotFound, Unavailable
-from texsim_client.types import IngestItem, IngestRequest, ItemResult, ItemResults, Outcome
+from texsim.errors import Failure, InvalidArgument, NotFound, Unavailable
+from texsim.v1.textures import IngestItem, IngestRequest, ItemResult, ItemResults, Outcome
 from texsim_features import Vector
-from texsim_server import limits
-from texsim_server.admission import is_draining
-from texsim_server.cancellation import POLL_SECONDS, checkpoint, result_of
 from texsim_server.collections.collection import Collection
 from texsim_server.collections.space import Space
-from texsim_server.executors import extract_all
-from texsim_server.failures import item_failure
-from texsim_server.images import image_file
-from texsim_server.precedence import searches
+from texsim_server.extraction.executors import extract_all
+from texsim_server.extraction.images import image_file
+from texsim_server.serving import limits
+from texsim_server.serving.admission import is_draining
+from texsim_server.serving.cancellation import POLL_SECONDS, checkpoint, result_of
+from texsim_server.serving.failures import item_failure
+from texsim_server.serving.precedence import searches
 from texsim_server.stores.protocol import Row, Write, key_of
-from texsim_server.vectors import pack
+from texsim_server.stores.vectors import pack
 
 READ_AHEAD_BYTES = 32 * 2**20  # shared between the open streams
 READ_AHEAD_ITEMS = 1000

@@ -7,9 +7,9 @@ from functools import reduce
 
 import numpy as np
 
-from texsim_client.errors import InvalidArgument
-from texsim_client.types import Condition
-from texsim_server import limits
+from texsim.errors import InvalidArgument
+from texsim.v1.textures import Condition
+from texsim_server.serving import limits
 from texsim_server.stores.protocol import Keys, Store
 
 CACHED_LABELS = 256

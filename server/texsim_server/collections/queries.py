@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 
-from texsim_client.errors import InvalidArgument
-from texsim_client.types import Query
+from texsim.errors import InvalidArgument
+from texsim.v1.textures import Query
 from texsim_features import Region, Vector
-from texsim_server.cancellation import checkpoint
 from texsim_server.collections.collection import Collection
 from texsim_server.collections.space import Space
-from texsim_server.executors import extract_all
-from texsim_server.images import image_file
+from texsim_server.extraction.executors import extract_all
+from texsim_server.extraction.images import image_file
+from texsim_server.serving.cancellation import checkpoint
 
 
 @dataclass(frozen=True)

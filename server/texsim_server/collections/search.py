@@ -5,15 +5,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from texsim_client.errors import InvalidArgument, Unavailable
-from texsim_client.types import Hit, SearchOptions, SearchResult
+from texsim.errors import InvalidArgument, Unavailable
+from texsim.v1.textures import Hit, SearchOptions, SearchResult
 from texsim_indexes import Neighbours
-from texsim_server import limits
-from texsim_server.cancellation import checkpoint
 from texsim_server.collections.collection import Collection
 from texsim_server.collections.labels import check_conditions, meets
 from texsim_server.collections.queries import Subject
 from texsim_server.collections.space import Space
+from texsim_server.serving import limits
+from texsim_server.serving.cancellation import checkpoint
 from texsim_server.stores.protocol import Keys
 
 DEFAULT_HITS = 10

@@ -9,15 +9,15 @@ from pathlib import Path
 
 import numpy as np
 
-from texsim_client import types
-from texsim_client.errors import Unavailable
+from texsim.errors import Unavailable
+from texsim.v1 import textures as api
 from texsim_features import Feature, Picture, SparseVector, Vector
 from texsim_indexes import Index
-from texsim_server.cancellation import checkpoint, holding
 from texsim_server.collections.config import FeatureEntry
-from texsim_server.executors import Executor, extract_all, in_order
+from texsim_server.extraction.executors import Executor, extract_all, in_order
+from texsim_server.serving.cancellation import checkpoint, holding
 from texsim_server.stores.protocol import Changes, Keys, Store
-from texsim_server.vectors import pack, received, unpack, unpack_model
+from texsim_server.stores.vectors import pack, received, unpack, unpack_model
 
 LOAD_BYTES = 16 * 2**20
 SCALE_SAMPLE = 128
@@ -92,7 +92,7 @@ class Space:
         assert self.feature is not None
         return self.feature.extract(Picture(np.zeros((64, 64), np.uint8), self._site.size))
 
-    def accept(self, sent: types.Vector) -> Vector:
+    def accept(self, sent: api.Vector) -> Vector:
         """A client's vector, checked against this feature."""
         if self.feature is None:
             return received(sent, self.metric, self.entry.length, self.entry.sparse)

@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from texsim_client.errors import FailedPrecondition, InvalidArgument
-from texsim_client.types import Training
+from texsim.errors import FailedPrecondition, InvalidArgument
+from texsim.v1.operations import Training
 from texsim_features import Feature, Picture
 from texsim_server.collections.collection import Collection
 from texsim_server.collections.config import built_in_entry
 from texsim_server.collections.updates import Progress, Update, apply_update
-from texsim_server.executors import in_order
+from texsim_server.extraction.executors import in_order
 from texsim_server.quality.truths import judgements_of
-from texsim_server.vectors import pack_model
+from texsim_server.stores.vectors import pack_model
 
 DICTIONARY_IMAGES = 1000
 

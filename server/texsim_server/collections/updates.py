@@ -3,13 +3,13 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from texsim_client.errors import InvalidArgument, NotFound
-from texsim_client.types import SuppliedFeature
+from texsim.errors import InvalidArgument, NotFound
+from texsim.v1.collections import SuppliedFeature
 from texsim_features import Feature
-from texsim_server import limits
-from texsim_server.cancellation import checkpoint
 from texsim_server.collections.collection import THUMBNAIL, Collection
 from texsim_server.collections.config import Config, FeatureEntry, new_entries
+from texsim_server.serving import limits
+from texsim_server.serving.cancellation import checkpoint
 from texsim_server.stores.protocol import SERVER
 from texsim_server.stores.records import Records
 

@@ -14,7 +14,7 @@ from fastapi.staticfiles import StaticFiles
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.types import ASGIApp
 
-from texsim_client.errors import Failure, NotFound, TexsimError
+from texsim.errors import Failure, NotFound, TexsimError
 from texsim_server.api.gateway import Gateway
 from texsim_server.console.calls import api_router
 from texsim_server.console.errors import error_response

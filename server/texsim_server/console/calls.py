@@ -13,11 +13,11 @@ from pydantic import TypeAdapter, ValidationError
 from starlette.requests import ClientDisconnect
 from starlette.types import Message
 
-from texsim_client.errors import Cancelled, InvalidArgument, TexsimError
-from texsim_client.wire import MAX_IMAGE_BYTES, METHODS
-from texsim_server.admission import reserve
+from texsim.errors import Cancelled, InvalidArgument, TexsimError
+from texsim.wire import MAX_IMAGE_BYTES, METHODS
 from texsim_server.api.gateway import Gateway
 from texsim_server.console.errors import as_invalid_argument, error_response
+from texsim_server.serving.admission import reserve
 
 MAX_JSON_BYTES = 16 * 2**20
 

@@ -6,7 +6,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from pydantic import ValidationError
 
-from texsim_client.errors import InvalidArgument, TexsimError
+from texsim.errors import InvalidArgument, TexsimError
 
 STATUSES = {
     "INVALID_ARGUMENT": 400,

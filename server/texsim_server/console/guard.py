@@ -3,9 +3,9 @@
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from texsim_client.errors import PermissionDenied
-from texsim_server.addresses import is_loopback
+from texsim.errors import PermissionDenied
 from texsim_server.console.errors import error_response
+from texsim_server.serving.addresses import is_loopback
 
 HEADERS = {
     "Content-Security-Policy": (

@@ -6,11 +6,11 @@ import threading
 
 import uvicorn
 
-from texsim_client.errors import FailedPrecondition
-from texsim_server.addresses import split_address
+from texsim.errors import FailedPrecondition
 from texsim_server.api.gateway import Gateway
 from texsim_server.console.app import create_app
 from texsim_server.rpc.listener import DRAIN_SECONDS
+from texsim_server.serving.addresses import split_address
 
 
 class Console:

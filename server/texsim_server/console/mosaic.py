@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from texsim_client.errors import Unavailable
-from texsim_server.cancellation import checkpoint
+from texsim.errors import Unavailable
 from texsim_server.collections.collection import Collection
 from texsim_server.collections.space import Space
+from texsim_server.serving.cancellation import checkpoint
 from texsim_server.stores.protocol import Row
 
 MAX_TILES = 384

@@ -6,11 +6,11 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
-from texsim_client.errors import AlreadyExists
-from texsim_client.types import Image, IngestItem, IngestRequest, ItemResult
-from texsim_server import limits
+from texsim.errors import AlreadyExists
+from texsim.v1.textures import Image, IngestItem, IngestRequest, ItemResult
 from texsim_server.api.gateway import Gateway
-from texsim_server.cancellation import POLL_SECONDS, checkpoint
+from texsim_server.serving import limits
+from texsim_server.serving.cancellation import POLL_SECONDS, checkpoint
 from texsim_server.stores.protocol import Store, id_hash
 
 LEASE_SECONDS = 120

@@ -10,11 +10,11 @@ from typing import Literal
 
 import numpy as np
 
-from texsim_client.errors import FailedPrecondition, InvalidArgument
-from texsim_client.wire import MAX_BATCH
-from texsim_server import limits
-from texsim_server.cancellation import checkpoint
+from texsim.errors import FailedPrecondition, InvalidArgument
+from texsim.wire import MAX_BATCH
 from texsim_server.collections.collection import Collection
+from texsim_server.serving import limits
+from texsim_server.serving.cancellation import checkpoint
 from texsim_server.stores.records import Records
 
 MIN_TEXTURES, MAX_TEXTURES = 4, 1000

@@ -5,10 +5,10 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from texsim_client.errors import AlreadyExists, FailedPrecondition, InvalidArgument, NotFound
-from texsim_server import limits
+from texsim.errors import AlreadyExists, FailedPrecondition, InvalidArgument, NotFound
 from texsim_server.collections.collection import Collection
 from texsim_server.judging.experiments import Experiment, Pair, experiments_of
+from texsim_server.serving import limits
 from texsim_server.stores.records import Records
 
 MAX_PARTICIPANTS = 1000

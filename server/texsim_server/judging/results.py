@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from texsim_client.errors import FailedPrecondition
-from texsim_client.quality_types import Group, Grouping, TruthSource
+from texsim.errors import FailedPrecondition
+from texsim.v1.quality import Group, Grouping, TruthSource
 from texsim_server.judging.experiments import Experiment, Kind, standing_ids
 from texsim_server.judging.participants import Participant, Participants
 

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from texsim_client.errors import InvalidArgument
-from texsim_client.quality_types import Watch
+from texsim.errors import InvalidArgument
+from texsim.v1.quality import Watch
 from texsim_server.collections.collection import Collection
 from texsim_server.quality.judged import Judged
 from texsim_server.quality.truths import blaming_the_request

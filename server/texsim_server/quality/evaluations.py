@@ -7,8 +7,8 @@ from datetime import UTC, datetime
 
 import numpy as np
 
-from texsim_client.errors import InvalidArgument
-from texsim_client.quality_types import (
+from texsim.errors import InvalidArgument
+from texsim.v1.quality import (
     Evaluation,
     JudgementFile,
     LevelResult,
@@ -19,11 +19,11 @@ from texsim_client.quality_types import (
 from texsim_evaluation import JudgementError, Scorer
 from texsim_evaluation.errors import some_of
 from texsim_evaluation.scoring import DEPTHS, PAIR_OF_PAIRS, Scores, Standing, distances_from
-from texsim_server import limits
 from texsim_server.collections.collection import Collection
 from texsim_server.collections.space import Space
 from texsim_server.quality.judged import Judged
 from texsim_server.quality.truths import blaming_the_request, read_file
+from texsim_server.serving import limits
 from texsim_server.stores.records import Records, name_by_time
 
 KEPT = 200

@@ -7,7 +7,7 @@ from contextlib import suppress
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
-from texsim_client.errors import NotFound
+from texsim.errors import NotFound
 from texsim_server.collections.collection import Collection
 from texsim_server.quality.evaluations import summaries_of
 from texsim_server.quality.monitors import monitors_of

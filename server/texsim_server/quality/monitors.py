@@ -6,14 +6,14 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 
-from texsim_client.errors import Cancelled, NotFound
-from texsim_client.quality_types import Check, Monitor, Watch
-from texsim_server import limits
+from texsim.errors import Cancelled, NotFound
+from texsim.v1.quality import Check, Monitor, Watch
 from texsim_server.collections.collection import Collection
-from texsim_server.failures import failure_of
 from texsim_server.quality.checks import baseline_of, problems_in, take_readings, with_defaults
 from texsim_server.quality.judged import TexturesChanged
 from texsim_server.quality.truths import truths_of
+from texsim_server.serving import limits
+from texsim_server.serving.failures import failure_of
 from texsim_server.stores.records import Records, name_by_time
 
 KEPT_CHECKS = 1000

@@ -7,13 +7,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from texsim_client.errors import Cancelled, NotFound
-from texsim_server.background import Background
-from texsim_server.cancellation import checkpoint, wanted
+from texsim.errors import Cancelled, NotFound
 from texsim_server.collections.collection import Collection
 from texsim_server.quality.monitors import StoredMonitor, fingerprint, monitors_of, run_monitor
 from texsim_server.quality.webhook import Webhook
 from texsim_server.service import Service
+from texsim_server.serving.background import Background
+from texsim_server.serving.cancellation import checkpoint, wanted
 
 POLL_SECONDS = 1.0
 LONGEST_WAIT_SECONDS = 60  # for changes to pause

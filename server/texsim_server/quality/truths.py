@@ -8,14 +8,14 @@ from typing import Any, get_args
 
 import numpy as np
 
-from texsim_client.errors import FailedPrecondition, InvalidArgument
-from texsim_client.quality_types import Group, JudgementFile, Truth, TruthAnalysis, TruthSource
+from texsim.errors import FailedPrecondition, InvalidArgument
+from texsim.v1.quality import Group, JudgementFile, Truth, TruthAnalysis, TruthSource
 from texsim_evaluation import JudgementError, Judgements, Scorer, read_judgements
 from texsim_evaluation.errors import MAX_ROWS, MAX_TEXTURES
 from texsim_evaluation.judgements import Form, Values
-from texsim_server import limits
-from texsim_server.cancellation import checkpoint
 from texsim_server.collections.collection import Collection
+from texsim_server.serving import limits
+from texsim_server.serving.cancellation import checkpoint
 from texsim_server.stores.records import Records, name_by_time
 
 JUDGEMENTS = "judgements"

@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import partial
 from http.client import HTTPException
 
-from texsim_client.quality_types import Check, Monitor
+from texsim.v1.quality import Check, Monitor
 from texsim_server.collections.collection import Collection
 from texsim_server.quality.monitors import StoredMonitor, monitors_of
 

@@ -4,9 +4,9 @@ import sqlite3
 from collections.abc import Sequence
 from pathlib import Path
 
-from texsim_client.errors import InvalidArgument
+from texsim.errors import InvalidArgument
 from texsim_features import Feature, Vector
-from texsim_server.vectors import pack, unpack
+from texsim_server.stores.vectors import pack, unpack
 
 _SCHEMA = """
     PRAGMA journal_mode = WAL;

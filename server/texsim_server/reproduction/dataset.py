@@ -4,7 +4,7 @@ import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
-from texsim_client.errors import InvalidArgument
+from texsim.errors import InvalidArgument
 from texsim_evaluation import JudgementError, Judgements, read_judgements
 
 

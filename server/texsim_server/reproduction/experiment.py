@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from texsim_client.errors import InvalidArgument
+from texsim.errors import InvalidArgument
 from texsim_evaluation import query_scores, trial_agreement
 from texsim_evaluation.measures.trials import derive_trials
 from texsim_features import DEFAULT_SIZE, Feature, ImageError, registry
 from texsim_features.picture import LEVELS
-from texsim_server.executors import Executor, extract_all, in_order
+from texsim_server.extraction.executors import Executor, extract_all, in_order
 from texsim_server.reproduction import published
 from texsim_server.reproduction.cache import VectorCache
 from texsim_server.reproduction.dataset import Dataset

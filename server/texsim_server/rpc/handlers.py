@@ -7,12 +7,12 @@ from typing import Any, get_args, get_type_hints
 import grpc
 from google.protobuf.message import DecodeError
 
-from texsim_client import wire
-from texsim_client.connection import SIZE_HEADER, SMALL_BYTES
-from texsim_client.errors import Cancelled, InvalidArgument, TexsimError
-from texsim_server import limits
-from texsim_server.admission import Call
+from texsim import wire
+from texsim.errors import Cancelled, InvalidArgument, TexsimError
+from texsim.wire import SIZE_HEADER, SMALL_BYTES
 from texsim_server.api.gateway import Gateway
+from texsim_server.serving import limits
+from texsim_server.serving.admission import Call
 
 Context = grpc.ServicerContext
 HEALTH = "/grpc.health.v1.Health/"

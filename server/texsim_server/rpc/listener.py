@@ -7,11 +7,11 @@ import grpc
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
-from texsim_client import wire
-from texsim_client.errors import FailedPrecondition
-from texsim_server.addresses import split_address
+from texsim import wire
+from texsim.errors import FailedPrecondition
 from texsim_server.api.gateway import Gateway
 from texsim_server.rpc.handlers import KeyCheck, add_handlers
+from texsim_server.serving.addresses import split_address
 from texsim_server.settings import Settings
 
 DRAIN_SECONDS = 20

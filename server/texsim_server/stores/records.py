@@ -9,7 +9,7 @@ from typing import Any, Generic, TypeVar
 
 from pydantic import TypeAdapter
 
-from texsim_client.errors import AlreadyExists, NotFound
+from texsim.errors import AlreadyExists, NotFound
 from texsim_server.stores.protocol import Store
 
 Record = TypeVar("Record")

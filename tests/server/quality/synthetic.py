@@ -5,8 +5,8 @@ import io
 import numpy as np
 from scipy.spatial.distance import cdist
 
+from texsim.v1.quality import JudgementFile
 from texsim_client import Item, SuppliedFeature
-from texsim_client.quality_types import JudgementFile
 
 COUNT = 40
 IDS = [f"{number:03}" for number in range(1, COUNT + 1)]

@@ -5,8 +5,8 @@ from scipy.spatial.distance import cdist
 from tests.evaluation.naive_measures import g_and_m_of_matrices
 from tests.server.quality.synthetic import COUNT, IDS, SIMILARITY, VECTORS, matrix_file
 from tests.servers import pattern
+from texsim.v1.quality import JudgementFile
 from texsim_client import FailedPrecondition, InvalidArgument, Item, NotFound
-from texsim_client.quality_types import JudgementFile
 from texsim_server.quality import evaluations
 
 DISTANCES = cdist(VECTORS["good"], VECTORS["good"])

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from tests.server.quality.synthetic import COUNT, IDS, SIMILARITY, matrix_file
+from texsim.v1.quality import JudgementFile
 from texsim_client import AlreadyExists, InvalidArgument, Item, NotFound, SuppliedFeature, quality
-from texsim_client.quality_types import JudgementFile
 from texsim_server.quality.truths import JUDGEMENTS, judgements_of
 
 

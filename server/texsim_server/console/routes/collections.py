@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from texsim_client.types import Catalogue, Collection, CollectionPage, Operation, OperationPage
+from texsim.v1.collections import Catalogue, Collection, CollectionPage
+from texsim.v1.operations import Operation, OperationPage
 from texsim_features.decoding import IMAGE_SUFFIXES
 from texsim_server.console.calls import Api, api_router
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from fastapi import Depends
 
-from texsim_client.quality_types import Truth
+from texsim.v1.quality import Truth
 from texsim_server.console.calls import Api, api_router
 from texsim_server.judging import experiments
 from texsim_server.judging.participants import Answer, Arrangement, Participants

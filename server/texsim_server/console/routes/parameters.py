@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel, Field
 
-from texsim_client.errors import InvalidArgument
-from texsim_client.types import Condition, Region, SearchOptions
+from texsim.errors import InvalidArgument
+from texsim.v1.textures import Condition, Region, SearchOptions
 
 
 class SearchParameters(BaseModel):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from texsim_client.quality_types import (
+from texsim.v1.quality import (
     CheckPage,
     Evaluation,
     EvaluationPage,

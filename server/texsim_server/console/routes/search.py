@@ -4,7 +4,7 @@ from typing import Annotated
 
 import fastapi
 
-from texsim_client.types import Image, Query, SearchOptions, SearchResult
+from texsim.v1.textures import Image, Query, SearchOptions, SearchResult
 from texsim_server.console.calls import TAKES_FILE, Api, File, api_router
 from texsim_server.console.mosaic import MAX_TILES, Mosaic, mosaic_of, sample_of
 from texsim_server.console.routes.parameters import IdSearchParameters, SearchParameters

@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from fastapi import Query, Request, Response
 
-from texsim_client.types import ItemResult, Texture, TexturePage
+from texsim.v1.textures import ItemResult, Texture, TexturePage
 from texsim_features.decoding import suffix_of
 from texsim_server.api.gateway import Gateway
 from texsim_server.console.calls import TAKES_FILE, Api, File, api_router

@@ -1,0 +1,216 @@
+"""Long work, kept in the store so that a restart or another replica can resume it."""
+
+import logging
+import threading
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+from typing import Any
+
+from texsim.errors import Cancelled, NotFound, TexsimError, Unavailable
+from texsim.v1.operations import Operation, State, Training
+from texsim_server.collections.collection import Collection
+from texsim_server.collections.directory import Directory
+from texsim_server.collections.training import Train, train
+from texsim_server.collections.updates import Progress, Update, apply_update, sweep
+from texsim_server.serving.cancellation import checkpoint, wanted
+from texsim_server.serving.failures import failure_of
+from texsim_server.stores.protocol import SERVER, Store
+from texsim_server.stores.records import Records, name_by_time
+
+POLL_SECONDS = 1.0
+LEASE_SECONDS = 6.0
+REPORT_SECONDS = 0.25
+MAX_ATTEMPTS = 3
+KEPT = 200
+_UNFINISHED = (
+    "operation %s is unfinished: it goes on while `texsim serve` runs, "
+    "and `texsim operation cancel %s` ends it"
+)
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Job:
+    operation: Operation
+    scope: str
+    work: Train | Update
+    cancelled: bool = False
+    attempts: int = 0  # starts that ended with the process, so that a fatal job cannot loop
+
+
+@dataclass
+class _Run:
+    name: str
+    thread: threading.Thread
+    stop: threading.Event = field(default_factory=threading.Event)
+
+
+class Operations:
+    """Runs each collection's jobs one at a time, on whichever replica holds its lease."""
+
+    def __init__(self, store: Store, collections: Directory, replica: str) -> None:
+        self.jobs = Records(store, SERVER, "operation", Job)
+        self._store = store
+        self._collections = collections
+        self._replica = replica
+        self._runs: dict[str, _Run] = {}  # by scope
+        self._finished: set[str] = set()
+        self._counted: set[str] = set()  # the jobs whose `attempts` include this process
+        self._wake = threading.Event()
+        self._closing = False
+        self._scheduler = threading.Thread(target=self._schedule, name="operations", daemon=True)
+        self._scheduler.start()
+
+    def submit(self, collection: Collection, work: Train | Update) -> Operation:
+        kind = "train" if isinstance(work, Train) else "update"
+        name = name_by_time()
+        operation = Operation(name, collection.name, kind, State.RUNNING, datetime.now(UTC))
+        self.jobs.create(name, Job(operation, collection.scope, work))
+        self._wake.set()
+        return operation
+
+    def cancel(self, name: str) -> None:
+        self.jobs.update(name, lambda job: replace(job, cancelled=True))
+        self._wake.set()
+
+    def close(self) -> None:
+        """Interrupt what is running. It stays in the store, to be resumed."""
+        self._closing = True
+        self._wake.set()
+        self._scheduler.join()
+        for run in self._runs.values():
+            run.stop.set()
+        for scope, run in self._runs.items():
+            run.thread.join(LEASE_SECONDS)
+            with suppress(TexsimError):
+                self._uncount(run.name)  # it may be in a step that cannot be interrupted
+                self._lease(scope, 0)
+
+    def _lease(self, scope: str, seconds: float) -> bool:
+        return self._store.lease(f"operations/{scope}", self._replica, seconds)
+
+    def _schedule(self) -> None:
+        while not self._closing:
+            try:
+                self._tend()
+            except TexsimError as error:
+                log.warning("cannot schedule operations: %s", error)
+            except Exception:
+                log.exception("cannot schedule operations")
+            self._wake.wait(POLL_SECONDS)
+            self._wake.clear()
+
+    def _tend(self) -> None:
+        for scope, run in list(self._runs.items()):
+            job = self.jobs.find(run.name)
+            if not run.thread.is_alive() or (job and job.operation.state is not State.RUNNING):
+                run.thread.join()
+                self._lease(scope, 0)
+                del self._runs[scope]
+            elif not self._lease(scope, LEASE_SECONDS) or job is None or job.cancelled:
+                run.stop.set()
+
+        names = self.jobs.names()
+        self._finished.intersection_update(names)
+        seen = set()
+        for name in names:
+            job = None if name in self._finished else self.jobs.find(name)
+            if job is None or job.operation.state is not State.RUNNING:
+                self._finished.add(name)
+            elif job.scope not in seen:
+                seen.add(job.scope)
+                if job.scope not in self._runs and self._lease(job.scope, LEASE_SECONDS):
+                    self._start(job.scope, name)
+            elif job.cancelled:
+                self._report(name, state=State.CANCELLED)
+        for name in sorted(self._finished)[:-KEPT]:
+            with suppress(NotFound):
+                self.jobs.delete(name)
+
+    def _start(self, scope: str, name: str) -> None:
+        stop = threading.Event()
+        thread = threading.Thread(target=self._run, args=(name, stop), daemon=True)
+        self._runs[scope] = _Run(name, thread, stop)
+        thread.start()
+
+    def _run(self, name: str, stop: threading.Event) -> None:
+        wanted.set(lambda: not stop.is_set())
+        try:
+            job = self._count(name)
+            if job.operation.state is State.RUNNING:
+                self._conclude(job)
+                self._wake.set()
+            self._counted.discard(name)
+        except TexsimError as error:
+            if self._closing:
+                log.warning(_UNFINISHED, name, name, extra={"operation": name})
+            else:
+                log.warning("operation will be tried again: %s", error, extra={"operation": name})
+
+    def _conclude(self, job: Job) -> None:
+        name = job.operation.name
+        ending: dict[str, Any]
+        try:
+            ending = {"state": State.SUCCEEDED, "training": self._work(job)}
+        except (Cancelled, Unavailable):
+            if not self.jobs.get(name).cancelled:
+                self._uncount(name)
+                raise
+            ending = {"state": State.CANCELLED}
+        except Exception as error:
+            ending = {"state": State.FAILED, "error": failure_of(error)}
+        try:
+            if self._lease(job.scope, LEASE_SECONDS):  # or another replica may be on the next job
+                sweep(self._collection(job))
+        except Exception as error:
+            log.info("nothing swept: %s", error, extra={"operation": name})
+        self._report(name, **ending)
+        log.info("operation ended", extra={"operation": name, "state": ending["state"]})
+
+    def _count(self, name: str) -> Job:
+        """Once a process, however often its store is away and the job has to start again."""
+        if name in self._counted:
+            return self.jobs.get(name)
+        job = self.jobs.update(name, lambda job: replace(job, attempts=job.attempts + 1))
+        self._counted.add(name)
+        return job
+
+    def _uncount(self, name: str) -> None:
+        if name in self._counted:
+            self.jobs.update(name, lambda job: replace(job, attempts=job.attempts - 1))
+            self._counted.discard(name)
+
+    def _work(self, job: Job) -> Training | None:
+        if job.cancelled:
+            raise Cancelled
+        if job.attempts > MAX_ATTEMPTS:
+            raise TexsimError(f"the server died {MAX_ATTEMPTS} times while running this")
+        collection, progress = self._collection(job), self._progress(job.operation.name)
+        if isinstance(job.work, Train):
+            return train(collection, job.work, progress)
+        apply_update(collection, job.work, progress)
+        return None
+
+    def _collection(self, job: Job) -> Collection:
+        collection = self._collections.get(job.operation.collection)
+        if collection.scope != job.scope:
+            raise NotFound(f"collection {collection.name!r} was deleted")
+        return collection
+
+    def _progress(self, name: str) -> Progress:
+        last_stage, last_time = "", 0.0
+
+        def progress(stage: str, completed: int, total: int) -> None:
+            nonlocal last_stage, last_time
+            checkpoint()
+            if stage != last_stage or time.monotonic() - last_time > REPORT_SECONDS:
+                last_stage, last_time = stage, time.monotonic()
+                self._report(name, stage=stage, completed=completed, total=total)
+
+        return progress
+
+    def _report(self, name: str, **fields: Any) -> None:
+        self.jobs.update(name, lambda job: replace(job, operation=replace(job.operation, **fields)))

@@ -1,0 +1,1 @@
+"""Running features on images, on this machine's threads or on Dask."""

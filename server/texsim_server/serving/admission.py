@@ -1,0 +1,76 @@
+"""How much one server takes on at a time: calls, and the bytes that large ones hold."""
+
+import threading
+import time
+from contextvars import ContextVar
+
+from texsim.errors import ResourceExhausted
+from texsim.wire import BUSY, SMALL_BYTES
+from texsim_server.serving.cancellation import POLL_SECONDS, checkpoint
+
+PATIENCE_SECONDS = 20
+
+
+class Admission:
+    def __init__(self, max_calls: int, max_bytes: int) -> None:
+        self.max_calls = max_calls
+        self.max_bytes = max_bytes
+        self.calls = 0
+        self.bytes = 0
+        self.changed = threading.Condition(threading.Lock())
+        self.is_draining = False
+
+
+class Call:
+    """One call's place on the server, and its share of the memory, until `end`."""
+
+    def __init__(self, admission: Admission) -> None:
+        with admission.changed:
+            if admission.calls >= admission.max_calls:
+                raise ResourceExhausted(f"{BUSY} with {admission.calls} calls: try again shortly")
+            admission.calls += 1
+        self.admission = admission
+        self._held = 0
+        self._has_ended = False
+
+    def reserve(self, size: int, *, wait: bool = False) -> None:
+        """Raise the share to `size` bytes. Wait only for bytes that are not in memory yet."""
+        admission = self.admission
+        size = min(size, admission.max_bytes)
+        if size <= max(self._held, SMALL_BYTES):
+            return
+        give_up = time.monotonic() + PATIENCE_SECONDS
+        with admission.changed:
+            while admission.bytes + size - self._held > admission.max_bytes:
+                if not wait or time.monotonic() > give_up:
+                    raise ResourceExhausted(
+                        "the server is overloaded with large requests: try again shortly"
+                    )
+                admission.changed.wait(POLL_SECONDS)
+                checkpoint()
+            if not self._has_ended:  # a stream's reader may outlive it
+                admission.bytes += size - self._held
+                self._held = size
+
+    def end(self) -> None:
+        with self.admission.changed:
+            self._has_ended = True
+            self.admission.calls -= 1
+            if self._held:
+                self.admission.bytes -= self._held
+                self.admission.changed.notify_all()
+
+
+current_call: ContextVar[Call | None] = ContextVar("current_call", default=None)
+
+
+def reserve(size: int, *, wait: bool = False) -> None:
+    """For the call that this thread serves, if any. Call it before loading something large."""
+    if call := current_call.get():
+        call.reserve(size, wait=wait)
+
+
+def is_draining() -> bool:
+    """Whether the server is stopping, so that a stream should take no more requests."""
+    call = current_call.get()
+    return call is not None and call.admission.is_draining

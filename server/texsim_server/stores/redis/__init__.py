@@ -1,0 +1,1 @@
+"""The store that replicas share, on Redis or Redis Cluster. Needs the `cluster` extra."""
