@@ -17,11 +17,11 @@ from numpy.typing import NDArray
 
 from benchmarks.features_page import write_page
 from benchmarks.timing import cpu_seconds, lbp_call, pertex_images
+from texsim_evaluation.reproduction import report
+from texsim_evaluation.reproduction.experiment import DEPTHS, Result, choose_features
 from texsim_features import Feature, Picture, Vector, decode, registry
 from texsim_features.catalogue import MEASUREMENTS
 from texsim_server.extraction.executors import use_one_thread_a_task
-from texsim_server.reproduction import report
-from texsim_server.reproduction.experiment import DEPTHS, Result, choose_features
 
 
 def extract(features: Sequence[Feature], pixels: NDArray[Any]) -> list[Vector]:

@@ -10,11 +10,11 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+from texsim_evaluation.reproduction import published
+from texsim_evaluation.reproduction.experiment import DEPTHS
+from texsim_evaluation.reproduction.report import Comparison
 from texsim_features import Parameter
 from texsim_features.catalogue import MEASUREMENTS, Entry, entries
-from texsim_server.reproduction import published
-from texsim_server.reproduction.experiment import DEPTHS
-from texsim_server.reproduction.report import Comparison
 
 PAGE = Path(__file__).parents[1] / "docs" / "features.md"
 
@@ -105,8 +105,8 @@ def _scores(sets: Sequence[Entry]) -> str:
             rows.append([f"`{entry.name}`", *scores, ours, _figure(theirs, ".1%")])
     measures = [f">{measure}@{depth}" for measure in "GM" for depth in DEPTHS]
     return (
-        f"{sum(matches)} of the thesis's {len(matches)} sets agree no more than 3 points less than "
-        f"published{'' if all(matches) else '; the others are in bold'}.\n\n"
+        f"{sum(matches)} of the thesis's {len(matches)} sets agree within 3 points of the "
+        f"published rate{'' if all(matches) else '; the others are in bold'}.\n\n"
         + _table(["Set", *measures, ">Agreement", ">Published"], rows)
     )
 

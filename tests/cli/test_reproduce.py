@@ -12,13 +12,12 @@ from tests.servers import pattern, png
 from texsim_cli.main import app
 from texsim_client import TexsimError
 from texsim_evaluation import g_and_m, pair_of_pairs_agreement
-from texsim_features import Feature, extract, registry
+from texsim_evaluation.reproduction import experiment, published, report
+from texsim_evaluation.reproduction.cache import VectorCache
+from texsim_evaluation.reproduction.dataset import Dataset
+from texsim_evaluation.reproduction.experiment import Result
+from texsim_features import DEFAULT_SIZE, Feature, Picture, extract, registry
 from texsim_indexes import distance
-from texsim_server.extraction.executors import LocalExecutor
-from texsim_server.reproduction import experiment, published, report
-from texsim_server.reproduction.cache import VectorCache
-from texsim_server.reproduction.dataset import Dataset
-from texsim_server.reproduction.experiment import Result
 
 COUNT = 14
 RATINGS = np.random.default_rng(0).uniform(0, 0.5, (COUNT, COUNT))
@@ -61,6 +60,12 @@ def test_scores_are_those_of_the_features_own_vectors(dataset, tmp_path, name):
         assert found == pytest.approx(expected)
 
 
+def vectors_of(features, images):
+    for image in images:
+        picture = Picture.open(image, DEFAULT_SIZE)
+        yield [feature.extract(picture) for feature in features]
+
+
 def run(dataset, cache_file, specs, stop_after=None):
     """The results, and how many images had been extracted before the run began."""
     steps = []
@@ -71,8 +76,8 @@ def run(dataset, cache_file, specs, stop_after=None):
             raise KeyboardInterrupt
 
     features = experiment.choose_features(specs)
-    with closing(VectorCache(cache_file)) as cache, closing(LocalExecutor(2)) as executor:
-        results = experiment.reproduce(Dataset.open(dataset), features, cache, executor, progress)
+    with closing(VectorCache(cache_file)) as cache:
+        results = experiment.reproduce(Dataset.open(dataset), features, cache, vectors_of, progress)
     return results, steps[0]
 
 
@@ -125,14 +130,14 @@ def test_the_default_is_every_published_set_and_no_learned_ranker():
     assert all(way.fit for way in learning if way)
 
 
-def test_agreement_may_exceed_the_published_figure_but_g_may_not():
+def test_a_score_far_above_the_published_one_is_a_miss_too():
     def matches(g, agreement):
         measured = {"g@60": g, "agreement": agreement}
         results = [Result("mrsar", "multi", measured, published.figures("mrsar", "multi"))]
         return [cell.matches for cell in report.best_scores(results) + report.agreements(results)]
 
     assert matches(0.425, 0.575) == [True, True]
-    assert matches(0.435, 0.9) == [False, True]
+    assert matches(0.435, 0.635) == [False, False]
     assert matches(0.385, 0.565) == [False, False]
 
 

@@ -1,6 +1,6 @@
 """texsim reproduce"""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -11,7 +11,8 @@ from texsim_cli import output
 from texsim_cli.target import Dask, Json, server_settings
 
 if TYPE_CHECKING:
-    from texsim_server.reproduction.experiment import Result
+    from texsim_evaluation.reproduction.experiment import Result
+    from texsim_features import Feature, Vector
 
 app = typer.Typer()
 
@@ -35,22 +36,31 @@ def reproduce(
 
     Run it again to resume after an interruption.
     """
+    from texsim_evaluation.reproduction import experiment, report
+    from texsim_evaluation.reproduction.cache import VectorCache
+    from texsim_evaluation.reproduction.dataset import Dataset
+    from texsim_evaluation.reproduction.plot import write_plot
+    from texsim_features import DEFAULT_SIZE
     from texsim_server.backends import open_executor
-    from texsim_server.reproduction import experiment, report
-    from texsim_server.reproduction.cache import VectorCache
-    from texsim_server.reproduction.dataset import Dataset
-    from texsim_server.reproduction.plot import write_plot
+    from texsim_server.extraction.executors import extract_all, in_order
 
     features = experiment.choose_features(feature or [])
     textures = Dataset.open(dataset)
     settings = server_settings({"dask": dask})
     to.mkdir(parents=True, exist_ok=True)
     with (
-        closing(VectorCache(to / "reproduction-vectors.sqlite")) as cache,
+        closing(VectorCache(to / "vectors.sqlite")) as cache,
         closing(open_executor(settings.dask, settings.workers)) as executor,
         output.progress_bar() as show,
     ):
-        results = experiment.reproduce(textures, features, cache, executor, show)
+
+        def extract(
+            wanted: Sequence["Feature"], images: Iterable[bytes]
+        ) -> Iterator[list["Vector"]]:
+            arguments = ((image, DEFAULT_SIZE) for image in images)
+            return in_order(executor, extract_all, wanted, arguments)
+
+        results = experiment.reproduce(textures, features, cache, extract, show)
 
     table, plot = to / "reproduction.csv", to / "reproduction.png"
     report.write_table(results, table)
@@ -64,7 +74,7 @@ def reproduce(
 
 
 def _print_scores(results: Sequence["Result"]) -> None:
-    from texsim_server.reproduction.experiment import RANK_MEASURES
+    from texsim_evaluation.reproduction.experiment import RANK_MEASURES
 
     def cell(scores: dict[str, float], measure: str, style: str) -> str:
         return format(scores[measure], style) if measure in scores else ""
@@ -85,10 +95,10 @@ def _print_scores(results: Sequence["Result"]) -> None:
 
 
 def _print_comparisons(results: Sequence["Result"]) -> None:
-    from texsim_server.reproduction import report
+    from texsim_evaluation.reproduction import report
 
     claims = {
-        "sets agree no more than 3 points less than published": report.agreements(results),
+        "sets agree within 3 points of the published rate": report.agreements(results),
         "figures in the thesis's table 6.1 are matched within 0.02": report.best_scores(results),
     }
     for claim, comparisons in claims.items():

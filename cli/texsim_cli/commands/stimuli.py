@@ -145,8 +145,8 @@ def _survival(
     import numpy as np
 
     from texsim_evaluation import trial_agreement
+    from texsim_evaluation.distances import distance_matrix
     from texsim_evaluation.measures.trials import derive_trials
-    from texsim_server.reproduction.distances import distance_matrix
 
     distances = {
         kind: distance_matrix([image[kind][position] for image in described], feature.metric)

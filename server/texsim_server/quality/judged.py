@@ -7,6 +7,7 @@ import numpy as np
 
 from texsim.errors import FailedPrecondition
 from texsim_evaluation import JudgementError, Judgements, Scorer
+from texsim_evaluation.distances import distance_matrix
 from texsim_evaluation.errors import some_of
 from texsim_evaluation.judgements import Floats
 from texsim_features import Picture, SparseVector, Vector
@@ -14,7 +15,6 @@ from texsim_features.picture import LEVELS
 from texsim_server.collections.collection import Collection
 from texsim_server.collections.space import Space
 from texsim_server.quality.truths import judgements_of
-from texsim_server.reproduction.distances import distance_matrix
 from texsim_server.serving.cancellation import checkpoint
 
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from texsim_server.reproduction.experiment import DEPTHS, Result
-from texsim_server.reproduction.published import RESOLUTIONS
+from texsim_evaluation.reproduction.experiment import DEPTHS, Result
+from texsim_evaluation.reproduction.published import RESOLUTIONS
 
 _BLUES = ("#9ecae1", "#4292c6", "#08519c", "#041f45")
 _AGREEMENT, _PUBLISHED = "#1b9e77", "#d95f02"

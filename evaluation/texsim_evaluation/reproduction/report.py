@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from texsim_server.reproduction import published
-from texsim_server.reproduction.experiment import MEASURES, RANK_MEASURES, Result
+from texsim_evaluation.reproduction import published
+from texsim_evaluation.reproduction.experiment import MEASURES, RANK_MEASURES, Result
 
 # The published agreements rest on 1,000 trials, so this is about two standard errors.
 AGREEMENT_MARGIN = 0.03
@@ -23,10 +23,9 @@ class Comparison:
 
     @property
     def matches(self) -> bool:
-        """Agreement may be higher by any amount; G and M must be near on either side."""
-        if self.measure == "agreement":
-            return self.measured >= self.published - AGREEMENT_MARGIN
-        return abs(self.measured - self.published) <= BEST_MARGIN
+        """Near on either side: a score that is too high may be an inflated one."""
+        margin = AGREEMENT_MARGIN if self.measure == "agreement" else BEST_MARGIN
+        return abs(self.measured - self.published) <= margin
 
 
 def agreements(results: Sequence[Result]) -> list[Comparison]:

@@ -1,7 +1,7 @@
 """Extract each pyramid level once, then score the five levels and their union."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,14 +10,13 @@ from numpy.typing import NDArray
 
 from texsim.errors import InvalidArgument
 from texsim_evaluation import query_scores, trial_agreement
+from texsim_evaluation.distances import distance_matrix
 from texsim_evaluation.measures.trials import derive_trials
-from texsim_features import DEFAULT_SIZE, Feature, ImageError, registry
+from texsim_evaluation.reproduction import published
+from texsim_evaluation.reproduction.cache import VectorCache
+from texsim_evaluation.reproduction.dataset import Dataset
+from texsim_features import Feature, ImageError, Vector, registry
 from texsim_features.picture import LEVELS
-from texsim_server.extraction.executors import Executor, extract_all, in_order
-from texsim_server.reproduction import published
-from texsim_server.reproduction.cache import VectorCache
-from texsim_server.reproduction.dataset import Dataset
-from texsim_server.reproduction.distances import distance_matrix
 
 DEPTHS = (10, 20, 40, 60)
 RANK_MEASURES = tuple(f"{measure}@{depth}" for measure in "gm" for depth in DEPTHS)
@@ -25,6 +24,8 @@ MEASURES = (*RANK_MEASURES, "agreement")
 
 # Called with the stage's name, the steps done and the steps in all.
 Progress = Callable[[str, int, int], None]
+# Gives the vectors of these features for each image file, in order, at the default working size.
+Extract = Callable[[Sequence[Feature], Iterable[bytes]], Iterator[Sequence[Vector]]]
 
 
 @dataclass(frozen=True)
@@ -53,13 +54,13 @@ def reproduce(
     dataset: Dataset,
     features: Sequence[Feature],
     cache: VectorCache,
-    executor: Executor,
+    extract: Extract,
     progress: Progress,
 ) -> list[Result]:
     """Six results for each feature. Only the vectors that the cache lacks are extracted."""
     pyramids = [_by_level(feature) for feature in features]
     wanted = [level for pyramid in pyramids for level in pyramid]
-    _extract_missing(dataset, wanted, cache, executor, progress)
+    _extract_missing(dataset, wanted, cache, extract, progress)
 
     similarity = dataset.judgements.similarity
     trials = derive_trials(similarity)
@@ -84,7 +85,7 @@ def _extract_missing(
     dataset: Dataset,
     features: Sequence[Feature],
     cache: VectorCache,
-    executor: Executor,
+    extract: Extract,
     progress: Progress,
 ) -> None:
     lacking = defaultdict(list)
@@ -93,8 +94,7 @@ def _extract_missing(
     done = len(lacking.pop((), []))
     progress("Extracting", done, len(dataset.images))
     for missing, images in lacking.items():
-        arguments = ((path.read_bytes(), DEFAULT_SIZE) for path, _ in images)
-        extracted = in_order(executor, extract_all, missing, arguments)
+        extracted = extract(missing, (path.read_bytes() for path, _ in images))
         for path, digest in images:
             try:
                 cache.put(digest, missing, next(extracted))

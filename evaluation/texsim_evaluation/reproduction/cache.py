@@ -4,15 +4,17 @@ import sqlite3
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
+
 from texsim.errors import InvalidArgument
-from texsim_features import Feature, Vector
-from texsim_server.stores.vectors import pack, unpack
+from texsim_features import Feature, SparseVector, Vector
 
 _SCHEMA = """
     PRAGMA journal_mode = WAL;
     PRAGMA synchronous = NORMAL;
     CREATE TABLE IF NOT EXISTS vectors (
-        image TEXT, feature TEXT, vector BLOB NOT NULL, PRIMARY KEY (image, feature)
+        image TEXT, feature TEXT, length INTEGER NOT NULL, bins BLOB NOT NULL, indices BLOB,
+        PRIMARY KEY (image, feature)
     );
 """
 
@@ -33,13 +35,26 @@ class VectorCache:
         return tuple(feature for feature in features if feature.identity not in kept)
 
     def put(self, image: str, features: Sequence[Feature], vectors: Sequence[Vector]) -> None:
-        rows = ((image, f.identity, pack(v)) for f, v in zip(features, vectors, strict=True))
+        rows = ((image, f.identity, *_columns(v)) for f, v in zip(features, vectors, strict=True))
         with self._database:
-            self._database.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?, ?)", rows)
+            self._database.executemany(
+                "REPLACE INTO vectors VALUES (?, ?, ?, ?, ?)", rows
+            )
 
     def get(self, image: str, feature: Feature) -> Vector:
-        query = "SELECT vector FROM vectors WHERE image = ? AND feature = ?"
-        return unpack(self._database.execute(query, [image, feature.identity]).fetchone()[0])
+        query = "SELECT length, bins, indices FROM vectors WHERE image = ? AND feature = ?"
+        length, bins, indices = self._database.execute(query, [image, feature.identity]).fetchone()
+        values = np.frombuffer(bins, "<f4")
+        if indices is None:
+            return values
+        return SparseVector(np.frombuffer(indices, "<i4"), values, length)
 
     def close(self) -> None:
         self._database.close()
+
+
+def _columns(vector: Vector) -> tuple[int, bytes, bytes | None]:
+    if isinstance(vector, SparseVector):
+        values, indices = vector.values.astype("<f4"), vector.indices.astype("<i4")
+        return vector.length, values.tobytes(), indices.tobytes()
+    return len(vector), vector.astype("<f4").tobytes(), None
