@@ -1,9 +1,11 @@
 """The index: writes go one at a time, searches take no lock, and upkeep runs behind both."""
 
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from texsim_indexes.layout import Integers, Layout, Vectors
 from texsim_indexes.metrics import Distances, pairwise
@@ -11,33 +13,21 @@ from texsim_indexes.rows import Rows
 from texsim_indexes.snapshot import Neighbours, Selection, Snapshot
 from texsim_indexes.tuning import sampled_recall
 from texsim_indexes.upkeep import Upkeep
-from texsim_numerics.vectors import Metric, Vector
+from texsim_numerics.vectors import Metric, Vector, check_metric
 
 
-class Index:
-    """Vectors by key, in a folder that is only a cache. Every method is thread-safe.
+class View:
+    """The index as it was at one write."""
 
-    Opening keeps whatever in the folder passes its checksums, so compare `keys()` with the truth
-    and add or remove the difference. Keys are non-negative int64, and a key always means the same
-    vector. An empty index takes its length, and whether it is sparse, from the first vector added.
-
-    >>> import tempfile
-    >>> index = Index(Path(tempfile.mkdtemp()), "euclidean")
-    >>> index.add([7, 8], np.array([[0, 0], [3, 4]]))
-    >>> index.search([np.float32([3, 3])], 1)
-    [Neighbours(keys=array([8]), distances=array([1.]), exact=True)]
-    """
-
-    def __init__(self, folder: Path, metric: Metric) -> None:
-        self.metric = metric
-        self._upkeep = Upkeep(Path(folder), chi_square=metric == "chi-square")
+    def __init__(self, upkeep: Upkeep) -> None:
+        self._state = upkeep.snapshot
 
     def __len__(self) -> int:
-        snapshot = self._upkeep.snapshot
+        snapshot = self._state
         return snapshot.rows.live if snapshot else 0
 
     def keys(self) -> Integers:
-        snapshot = self._upkeep.snapshot
+        snapshot = self._state
         return snapshot.rows.keys[snapshot.rows.alive] if snapshot else np.empty(0, np.int64)
 
     def vector(self, key: int) -> Vector:
@@ -61,11 +51,71 @@ class Index:
         """Each query's `n` nearest rows, among the keys in `only` and not in `without`."""
         if n < 1:
             raise ValueError(f"n must be at least 1, not {n}")
-        snapshot = self._upkeep.snapshot
+        snapshot = self._state
         if snapshot is None or snapshot.rows.live == 0:
             return [Neighbours(np.empty(0, np.int64), np.empty(0), True) for _ in queries]
         selection, pack = Selection.of(snapshot.rows, only, without), snapshot.rows.layout.pack
-        return [snapshot.search(pack(query), n, selection, exact) for query in queries]
+        return [
+            replace(found, distances=snapshot.rows.layout.reported(found.distances))
+            for found in (snapshot.search(pack(query), n, selection, exact) for query in queries)
+        ]
+
+    def contains(self, keys: ArrayLike) -> NDArray[np.bool_]:
+        return np.isin(keys, self.keys())
+
+    def distances_to(self, query: Vector, keys: ArrayLike) -> Distances:
+        """The exact distance to each key, or NaN if it is absent."""
+        keys = np.array(keys, np.int64)
+        (found,) = self.search([query], len(keys) + 1, only=keys, exact=True)
+        by_key = dict(zip(found.keys.tolist(), found.distances, strict=True))
+        return np.array([by_key.get(key, np.nan) for key in keys.tolist()])
+
+    def _find(self, keys: ArrayLike) -> tuple[Rows, Integers]:
+        snapshot, wanted = self._state, np.array(keys, np.int64)
+        if snapshot is None:
+            raise KeyError(int(wanted[0]))
+        slots = snapshot.rows.slots(wanted)
+        if slots.min() < 0:
+            raise KeyError(int(wanted[slots.argmin()]))
+        return snapshot.rows, slots
+
+
+class Index:
+    """Vectors by key, in a folder that is only a cache. Every method is thread-safe.
+
+    Opening keeps whatever in the folder passes its checksums, so compare `keys()` with the truth
+    and add or remove the difference. Keys are non-negative int64, and a key always means the same
+    vector. An empty index takes its length, and whether it is sparse, from the first vector added.
+
+    >>> import tempfile
+    >>> index = Index(Path(tempfile.mkdtemp()), "euclidean")
+    >>> index.add([7, 8], np.array([[0, 0], [3, 4]]))
+    >>> index.search([np.float32([3, 3])], 1)
+    [Neighbours(keys=array([8]), distances=array([1.]), exact=True)]
+    """
+
+    def __init__(self, folder: Path, metric: Metric) -> None:
+        check_metric(metric)
+        self.metric = metric
+        self._upkeep = Upkeep(Path(folder), metric)
+
+    def snapshot(self) -> View:
+        return View(self._upkeep)
+
+    def __len__(self) -> int:
+        return len(self.snapshot())
+
+    def keys(self) -> Integers:
+        return self.snapshot().keys()
+
+    def vector(self, key: int) -> Vector:
+        return self.snapshot().vector(key)
+
+    def distances(self, keys: ArrayLike) -> Distances:
+        return self.snapshot().distances(keys)
+
+    def search(self, queries: Vectors, n: int, **options: Any) -> list[Neighbours]:
+        return self.snapshot().search(queries, n, **options)
 
     def measure_recall(self, n: int = 10, samples: int = 100) -> float:
         """Recall of the default search against the exact one, with stored rows as queries.
@@ -137,12 +187,3 @@ class Index:
     def close(self) -> None:
         """Stop background work and save. Searches still answer afterwards; writes do nothing."""
         self._upkeep.close()
-
-    def _find(self, keys: ArrayLike) -> tuple[Rows, Integers]:
-        snapshot, wanted = self._upkeep.snapshot, np.array(keys, np.int64)
-        if snapshot is None:
-            raise KeyError(int(wanted[0]))
-        slots = snapshot.rows.slots(wanted)
-        if slots.min() < 0:
-            raise KeyError(int(wanted[slots.argmin()]))
-        return snapshot.rows, slots

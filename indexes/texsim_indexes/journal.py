@@ -16,8 +16,9 @@ import numpy as np
 from texsim_indexes.growing_file import GrowingFile
 from texsim_indexes.layout import Integers, Layout, Words, joined
 from texsim_numerics.compiling import inlined, kernel
+from texsim_numerics.vectors import METRICS
 
-FORMAT = 0x7E5_0001  # the first record's label: raise it when records change
+FORMAT = 0x7E5_0002  # the first record's label: raise it when records change
 HEADER = 4
 NOTHING: Words = np.empty(0, np.int32)
 
@@ -33,7 +34,7 @@ class Journal:
     def create(cls, path: Path, layout: Layout) -> Self:
         path.unlink(missing_ok=True)  # not truncated: a search may still be reading it
         journal = cls(path, layout, 0)
-        fields = np.array([layout.chi_square, layout.sparse, layout.length], np.int32)
+        fields = np.array([METRICS.index(layout.metric), layout.sparse, layout.length], np.int32)
         journal.append(np.array([FORMAT]), [fields])
         return journal
 
@@ -44,8 +45,8 @@ class Journal:
         labels, starts, end = _sound_records(np.asarray(words))
         if len(labels) == 0 or labels[0] != FORMAT:
             raise ValueError(f"{path} is not a journal that this version can read")
-        chi_square, sparse, length = words[HEADER : HEADER + 3].tolist()
-        journal = cls(path, Layout(bool(chi_square), bool(sparse), length), end)
+        metric, sparse, length = words[HEADER : HEADER + 3].tolist()
+        journal = cls(path, Layout(METRICS[metric], bool(sparse), length), end)
         return journal, labels[1:], starts[1:]
 
     def append(self, labels: Integers, payloads: Sequence[Words]) -> Integers:

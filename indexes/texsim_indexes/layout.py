@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from texsim_numerics.compiling import inlined
-from texsim_numerics.vectors import Floats, Metric, SparseVector, Vector
+from texsim_numerics.vectors import Floats, Metric, SparseVector, Vector, check_metric, check_values
 
 Words = NDArray[np.int32]
 Integers = NDArray[np.int64]
@@ -20,15 +20,23 @@ Vectors = Sequence[Vector] | NDArray[Any]
 
 @dataclass(frozen=True)
 class Layout:
-    chi_square: bool
+    metric: Metric
     sparse: bool
     length: int
+
+    @property
+    def chi_square(self) -> bool:
+        return self.metric == "chi-square"
+
+    def reported(self, distances: Any) -> Any:
+        return distances**2 / 2 if self.metric == "cosine" else distances
 
     @classmethod
     def of(cls, vector: Vector, metric: Metric) -> Self:
         if len(vector) == 0:
             raise ValueError("a vector cannot be empty")
-        return cls(metric == "chi-square", isinstance(vector, SparseVector), len(vector))
+        check_metric(metric)
+        return cls(metric, isinstance(vector, SparseVector), len(vector))
 
     def pack(self, vector: Vector) -> Words:
         """The vector's words, or ValueError. Kernels check nothing, so all input comes this way."""
@@ -40,15 +48,12 @@ class Layout:
                 raise ValueError(f"expected a vector of length {self.length}, not {len(vector)}")
         if self.sparse:
             return [self._pack_sparse(vector) for vector in vectors]
-        rows = [_floats(vector).view(np.int32) for vector in vectors]
-        self._check(joined(rows).view(np.float32))
-        return rows
+        return [self._checked(_floats(vector)).view(np.int32) for vector in vectors]
 
     def _pack_sparse(self, vector: Vector) -> Words:
         if not isinstance(vector, SparseVector):
             vector = SparseVector.from_dense(np.asarray(vector))
-        indices, values = vector.indices, _floats(vector.values)
-        self._check(values)
+        indices, values = vector.indices, self._checked(_floats(vector.values))
         if len(indices) != len(values):
             raise ValueError("a sparse vector needs one value for each index")
         inside = len(indices) == 0 or (indices[0] >= 0 and indices[-1] < self.length)
@@ -62,12 +67,12 @@ class Layout:
         indices, values = np.split(row.copy(), 2)
         return SparseVector(indices, values.view(np.float32), self.length)
 
-    def _check(self, values: Floats) -> None:
-        least, most = values.min(initial=0), values.max(initial=0)
-        if not -np.inf < least <= most < np.inf:
-            raise ValueError("a vector holds NaN or a value too large for float32")
-        if self.chi_square and least < 0:
-            raise ValueError("chi-square cannot compare negative values")
+    def _checked(self, values: Floats) -> Floats:
+        check_values(values, self.metric)
+        if self.metric != "cosine":
+            return values
+        norm = np.linalg.norm(values.astype(np.float64))
+        return values if abs(norm - 1) < 1e-7 else (values / norm).astype(np.float32)
 
 
 def joined(parts: Iterable[Words]) -> Words:

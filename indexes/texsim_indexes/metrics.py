@@ -55,7 +55,7 @@ def distance(a: Vector, b: Vector, metric: Metric) -> float:
     query, row = prepare(layout.pack(a), layout), layout.pack(b)
     record = np.concatenate([[0, len(row), 0, 0], row], dtype=np.int32)
     record.flags.writeable = False  # as stored rows are, so that both share one compiled kernel
-    return float(scan(query, record, np.array([HEADER]), np.array([0]), np.inf)[0])
+    return float(layout.reported(scan(query, record, np.array([HEADER]), np.array([0]), np.inf))[0])
 
 
 def pairwise(rows: Rows, slots: Integers) -> Distances:
@@ -68,7 +68,7 @@ def pairwise(rows: Rows, slots: Integers) -> Distances:
             columns = slice(max(first, i + 1), end)
             query = prepare(rows.row(slots[i]), rows.layout)
             matrix[i, columns] = scan(query, rows.words, rows.starts, slots[columns], np.inf)
-    return matrix + matrix.T
+    return np.asarray(rows.layout.reported(matrix + matrix.T))
 
 
 @kernel

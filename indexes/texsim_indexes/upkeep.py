@@ -28,7 +28,7 @@ _release_free_memory = getattr(ctypes.CDLL(None), "malloc_trim", lambda _: 0)
 class Upkeep:
     """Anyone may read `snapshot`. To change it, hold `writing` and call `publish`."""
 
-    def __init__(self, folder: Path, chi_square: bool) -> None:
+    def __init__(self, folder: Path, metric: str) -> None:
         self.rows_path, self._sketch_path = folder / "rows", folder / "sketch.npz"
         self.writing = Lock()
         self.closed = False
@@ -37,7 +37,7 @@ class Upkeep:
         self._task: Future[None] | None = None
         self._retry_at = 0.0
         self._degraded = self._unsaved = False
-        self.snapshot = self._load(chi_square)
+        self.snapshot = self._load(metric)
         self._audited_at = self.snapshot.rows.changes if self.snapshot else 0
         with self.writing:
             self._schedule()
@@ -84,14 +84,14 @@ class Upkeep:
         with self._working:
             self.save()
 
-    def _load(self, chi_square: bool) -> Snapshot | None:
+    def _load(self, metric: str) -> Snapshot | None:
         try:
             for path in (self.rows_path, self._sketch_path):
                 path.with_suffix(".new").unlink(missing_ok=True)
             rows = Rows.load(self.rows_path)
         except (OSError, ValueError):
             return None
-        if rows.layout.chi_square != chi_square:
+        if rows.layout.metric != metric:
             return None
         return saving.load(rows, self._sketch_path)
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-Metric = Literal["chi-square", "euclidean"]
+Metric = Literal["chi-square", "euclidean", "cosine"]
+METRICS: tuple[Metric, ...] = get_args(Metric)
 Floats = NDArray[np.float32]
 
 
@@ -34,6 +35,21 @@ class SparseVector:
 
 
 Vector = Floats | SparseVector
+
+
+def check_metric(metric: str) -> None:
+    if metric not in METRICS:
+        raise ValueError(f"unknown metric {metric!r}: use one of {', '.join(METRICS)}")
+
+
+def check_values(values: Floats, metric: Metric) -> None:
+    """Raise ValueError unless the metric can compare this vector, or each row of this matrix."""
+    if not np.isfinite(values).all():
+        raise ValueError("a vector holds NaN or a value too large for float32")
+    if metric == "chi-square" and values.min(initial=0) < 0:
+        raise ValueError("chi-square cannot compare negative values")
+    if metric == "cosine" and not values.any(axis=-1).all():
+        raise ValueError("cosine cannot compare a vector of zeros, which has no direction")
 
 
 def join(parts: Sequence[NDArray[Any] | SparseVector]) -> Vector:
