@@ -1,6 +1,15 @@
 """One exception for each way a call can fail. The server raises the same ones."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The field of the request that would settle an error, and its values if they are few."""
+
+    field: str
+    options: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -10,15 +19,19 @@ class Failure:
     code: str
     message: str
 
-    def exception(self) -> "TexsimError":
+    def exception(self, choice: Choice | None = None) -> "TexsimError":
         kinds = {kind.code: kind for kind in TexsimError.__subclasses__()}
-        return kinds.get(self.code, TexsimError)(self.message)
+        return kinds.get(self.code, TexsimError)(self.message, choice)
 
 
 class TexsimError(Exception):
     """The base of all errors; raised itself for a fault in the server."""
 
     code = "INTERNAL"
+
+    def __init__(self, message: str, choice: Choice | None = None) -> None:
+        super().__init__(message)
+        self.choice = choice
 
     @property
     def failure(self) -> Failure:
