@@ -6,6 +6,8 @@ from math import isqrt
 
 import cv2
 import numpy as np
+import scipy.fft
+import scipy.linalg
 
 from texsim_features.networks.graph import FUSED, IMAGENET_DEVIATION, IMAGENET_MEAN, Graph
 from texsim_features.networks.weights import Tensors, Weights
@@ -19,6 +21,7 @@ HEAD_WIDTH = 64
 EPSILON = 1e-6
 # Without VNNI, x86 sums two products of a byte and a weight in 16 bits, which larger ones overflow.
 LARGEST_INT8_WEIGHT = 64
+MIXED_CHANNELS = 32
 
 _loading = threading.Lock()
 
@@ -36,6 +39,7 @@ class Dinov2:
         self.final_shift = tensors["layernorm.bias"]
 
         builder = _Builder(tensors, int8)
+        self._rotation = builder.rotation
         states = [builder.embedding()]
         for index in range(max(blocks)):
             states.append(builder.block(states[-1], f"encoder.layer.{index}"))
@@ -48,7 +52,7 @@ class Dinov2:
         the published output is the last block's, times `final_scale`, plus `final_shift`.
         """
         offsets = self._offsets(images.shape[1] // PATCH, images.shape[2] // PATCH)
-        # One at a time: int8 scales by a whole batch's range, so its images would affect each other.
+        # One at a time: int8 scales by the range of a batch, whose images would affect each other.
         inputs = ({"patches": _patches(image), "offsets": offsets} for image in images)
         return np.stack([np.concatenate(self._session.run(one)) for one in inputs])
 
@@ -59,7 +63,7 @@ class Dinov2:
         grid = np.tensordot(_bicubic(side, rows), grid, axes=1)
         grid = _bicubic(side, columns) @ grid
         patches = grid.reshape(rows * columns, -1) + self._patch_bias
-        return np.concatenate([self._class_token + self._positions[:1], patches])
+        return np.concatenate([self._class_token + self._positions[:1], patches]) @ self._rotation
 
 
 def dinov2(blocks: tuple[int, ...], int8: bool = False) -> Dinov2:
@@ -90,53 +94,83 @@ def _patches(image: Floats) -> Floats:
 
 
 class _Builder:
+    """Builds the network with its tokens centred and rotated, which leaves its results the same.
+
+    A few channels are far larger than the rest, and would use up the range of int8. The rotation
+    spreads them over all channels (as in QuaRot, Ashkboos et al. 2024). It costs nothing, being
+    folded into the weights along with each layer normalisation's scale and shift.
+    """
+
     def __init__(self, tensors: Tensors, int8: bool) -> None:
         self.graph = Graph()
         self._tensors = tensors
         self._int8 = int8
         self._width = len(tensors["layernorm.weight"])
+        centring = np.eye(self._width, dtype=np.float32) - 1 / self._width
+        self.rotation: Floats = scipy.fft.dct(centring, type=4, norm="ortho")
 
     def embedding(self) -> str:
         kernels = self._tensors["embeddings.patch_embeddings.projection.weight"]
         kernels = kernels.transpose(0, 2, 3, 1) / IMAGENET_DEVIATION
+        matrix = kernels.reshape(self._width, -1).T @ self.rotation
         patches = self.graph.input("patches", [1, "tokens", PATCH * PATCH * 3])
-        projected = self.graph.add("MatMul", patches, kernels.reshape(self._width, -1).T)
-        return self.graph.add(
-            "Add", projected, self.graph.input("offsets", ["tokens", self._width])
-        )
+        offsets = self.graph.input("offsets", ["tokens", self._width])
+        return self.graph.add("Add", self.graph.add("MatMul", patches, matrix), offsets)
 
     def block(self, tokens: str, name: str) -> str:
         add = self.graph.add
-        normed = self._layer_norm(tokens, f"{name}.norm1")
+        normed = self._unit_variance(tokens)
         query, key, value = (
-            self._linear(normed, f"{name}.attention.attention.{part}")
+            self._reading(normed, f"{name}.norm1", f"{name}.attention.attention.{part}")
             for part in ("query", "key", "value")
         )
         heads = self._width // HEAD_WIDTH
         attended = add("MultiHeadAttention", query, key, value, num_heads=heads, domain=FUSED)
-        scale = self._tensors[f"{name}.layer_scale1.lambda1"]
-        tokens = add("Add", tokens, self._linear(attended, f"{name}.attention.output.dense", scale))
+        matrix, bias = self._writing(f"{name}.attention.output.dense", f"{name}.layer_scale1")
+        tokens = add("Add", tokens, self._linear(attended, matrix, bias))
 
-        normed = self._layer_norm(tokens, f"{name}.norm2")
-        hidden = add("Gelu", self._linear(normed, f"{name}.mlp.fc1"), domain=FUSED)
-        scale = self._tensors[f"{name}.layer_scale2.lambda1"]
-        return add("Add", tokens, self._linear(hidden, f"{name}.mlp.fc2", scale))
+        hidden = self._reading(self._unit_variance(tokens), f"{name}.norm2", f"{name}.mlp.fc1")
+        hidden = add("Gelu", hidden, domain=FUSED)
+        matrix, bias = self._writing(f"{name}.mlp.fc2", f"{name}.layer_scale2")
+        if self._int8:
+            hidden, matrix = self._mixed(hidden, matrix)
+        return add("Add", tokens, self._linear(hidden, matrix, bias))
 
     def normalised(self, tokens: str) -> str:
+        """Layer normalised, and rotated back."""
+        return self.graph.add("MatMul", self._unit_variance(tokens), self.rotation.T)
+
+    def _unit_variance(self, tokens: str) -> str:
         ones = np.ones(self._width, np.float32)
-        return self.graph.add("LayerNormalization", tokens, ones, epsilon=EPSILON)
+        return self.graph.add("SimplifiedLayerNormalization", tokens, ones, epsilon=EPSILON)
 
-    def _layer_norm(self, tokens: str, name: str) -> str:
-        scale, shift = self._tensors[f"{name}.weight"], self._tensors[f"{name}.bias"]
-        return self.graph.add("LayerNormalization", tokens, scale, shift, epsilon=EPSILON)
+    def _reading(self, normed: str, norm: str, layer: str) -> str:
+        """A linear layer that follows a layer normalisation."""
+        weight = self._tensors[f"{layer}.weight"]
+        bias = self._tensors[f"{layer}.bias"] + weight @ self._tensors[f"{norm}.bias"]
+        matrix = (weight * self._tensors[f"{norm}.weight"]) @ self.rotation
+        return self._linear(normed, matrix.T, bias)
 
-    def _linear(self, tokens: str, name: str, scale: Floats | float = 1.0) -> str:
-        matrix = self._tensors[f"{name}.weight"].T * scale
-        bias = self._tensors[f"{name}.bias"] * scale
+    def _writing(self, layer: str, layer_scale: str) -> tuple[Floats, Floats]:
+        """The matrix and bias of a layer whose result is scaled, to be added to the tokens."""
+        rotation = self._tensors[f"{layer_scale}.lambda1"][:, None] * self.rotation
+        matrix = self._tensors[f"{layer}.weight"].T @ rotation
+        return matrix, self._tensors[f"{layer}.bias"] @ rotation
+
+    def _mixed(self, hidden: str, matrix: Floats) -> tuple[str, Floats]:
+        """Spread the activation's peaks over groups of channels, and undo that in the matrix."""
+        add = self.graph.add
+        mixing = scipy.linalg.hadamard(MIXED_CHANNELS, np.float32) / MIXED_CHANNELS**0.5
+        groups = add("Reshape", hidden, np.array([-1, MIXED_CHANNELS]))
+        mixed = add("Reshape", add("MatMul", groups, mixing), np.array([1, -1, len(matrix)]))
+        unmixing = mixing @ matrix.reshape(-1, MIXED_CHANNELS, self._width)
+        return mixed, unmixing.reshape(matrix.shape)
+
+    def _linear(self, values: str, matrix: Floats, bias: Floats) -> str:
         if not self._int8:
-            return self.graph.add("Add", self.graph.add("MatMul", tokens, matrix), bias)
+            return self.graph.add("Add", self.graph.add("MatMul", values, matrix), bias)
         steps = np.abs(matrix).max(axis=0) / LARGEST_INT8_WEIGHT
         rounded = np.rint(matrix / steps).astype(np.int8)
         return self.graph.add(
-            "DynamicQuantizeMatMul", tokens, rounded, steps, "", bias, domain=FUSED
+            "DynamicQuantizeMatMul", values, rounded, steps, "", bias, domain=FUSED
         )
