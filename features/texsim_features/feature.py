@@ -15,6 +15,12 @@ from texsim_features.picture import DEFAULT_SIZE, LEVELS, Picture
 from texsim_numerics.vectors import Metric, Vector, join
 
 LEVEL = Parameter("multi", "one pyramid level, 0 the finest", choices=("multi", *range(LEVELS)))
+# The array in which a trained model records its feature's version. One without it is of version 1.
+TRAINED_AT = "feature version"
+
+
+class StaleModel(FeatureError):
+    """A trained model reads another version of its feature, and would give meaningless vectors."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,11 +83,23 @@ class Feature:
         settings = sorted({**self.arguments, **self.chosen}.items())
         digest = hashlib.sha256(repr((self.name, self.definition.version, settings)).encode())
         for name, array in sorted((self.model or {}).items()):
-            digest.update(name.encode() + np.ascontiguousarray(array).tobytes())
+            if name != TRAINED_AT:
+                digest.update(name.encode() + np.ascontiguousarray(array).tobytes())
         return digest.hexdigest()[:16]
 
     def with_model(self, model: Model) -> "Feature":
-        return replace(self, fitted=model)
+        """This feature with a model that has just been fitted. Store its `fitted`."""
+        return replace(self, fitted={**model, TRAINED_AT: np.array(self.definition.version)})
+
+    def with_stored_model(self, model: Model) -> "Feature":
+        """This feature with an earlier `fitted`. Raises `StaleModel` if it has changed since."""
+        trained_at = int(model.get(TRAINED_AT, 1))
+        if trained_at != self.definition.version:
+            raise StaleModel(
+                f"the model was trained for version {trained_at} of {self.name}, "
+                f"which is at version {self.definition.version}: train it again"
+            )
+        return self.with_model(model)
 
     def extract(self, picture: Picture) -> Vector:
         definition = self.definition

@@ -14,7 +14,10 @@ from texsim_features.networks.weights import Tensors, Weights
 from texsim_numerics.vectors import Floats
 
 SMALL = Weights(
-    "facebook/dinov2-small", "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1"
+    repository="facebook/dinov2-small",
+    revision="ed25f3a31f01632728cabb09d1542f84ab7b0056",
+    digest="3a697b872089933d345fd71087af86e85ff31886cf1e2654763dc1884ef2af27",
+    variable="TEXSIM_BACKBONE",
 )
 PATCH = 14
 HEAD_WIDTH = 64
@@ -75,6 +78,13 @@ def dinov2(blocks: tuple[int, ...], int8: bool = False) -> Dinov2:
 @cache
 def _loaded(blocks: tuple[int, ...], int8: bool) -> Dinov2:
     return Dinov2(SMALL.load(), blocks, int8)
+
+
+def block_count(tensors: Tensors) -> int:
+    """How many blocks these weights have. 0 if they are not of the DINOv2 design built here."""
+    if "embeddings.cls_token" not in tensors or "embeddings.register_tokens" in tensors:
+        return 0
+    return sum(name.endswith(".mlp.fc1.weight") for name in tensors)
 
 
 def _bicubic(old: int, new: int) -> Floats:

@@ -11,8 +11,10 @@ from texsim_features.networks.weights import Tensors, Weights
 from texsim_numerics.vectors import Floats
 
 LARGE = Weights(
-    "timm/mobilenetv3_large_100.ra_in1k",
-    "f425af34cc1cead2b5d6211f789a1f30b94835dc32f9c0fcc5a916e4fd2dde85",
+    repository="timm/mobilenetv3_large_100.ra_in1k",
+    revision="96f46a1c52932f27492dff66c72378eb99b443a7",
+    digest="a877d9ca3b9ff390ffdf3e600082245408eb3b4e1582fb5ae8bd2afca289af17",
+    variable="TEXSIM_MOBILENET",
 )
 # ONNX Runtime's fast convolutions need whole vectors of channels, so ours are padded with zeros.
 CHANNEL_MULTIPLE = 16

@@ -30,16 +30,11 @@ def _describe(picture: Picture, model: Model) -> Floats:
     return embed(model, joined(deep_statistics(picture)))
 
 
-def _shipped() -> Model:
-    backbone.require_extra()
-    return shipped_model("perceptual-deep")
-
-
 PERCEPTUAL_DEEP = FeatureSet(
     summary="DINOv2 and texture statistics, mapped by a model fitted to people's judgements",
     source="This project, over DINOv2 (Oquab et al. 2023); fitted to Pertex (Clarke et al. 2011)",
     metric="euclidean",
     describe=_describe,
     per_level=False,
-    learning=Learning(shipped=_shipped, sample=deep_statistics),
+    learning=Learning(shipped=partial(shipped_model, "perceptual-deep"), sample=deep_statistics),
 )
