@@ -1,7 +1,6 @@
 """Calls that copy whole collections out and in."""
 
 import os
-import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -14,6 +13,7 @@ from texsim.v1.backups import CHUNK_BYTES, SIGNATURE, BackupChunk, Contents
 from texsim.wire import read
 from texsim_client.connection import Connection, File, Retries, request
 from texsim_client.inputs import as_list
+from texsim_client.replacing import replacing
 
 OnProgress = Callable[[int, int], object]
 
@@ -35,34 +35,25 @@ class BackupCalls(Connection):
             raise InvalidArgument(f"there is no folder {path.parent} for the backup")
         if path.exists() and not _is_replaceable(path):
             raise AlreadyExists(f"{path} exists and is not a texsim backup: name another file")
-        with tempfile.TemporaryDirectory(".partial", f"{path.name[:50]}.", path.parent) as folder:
-            partial = Path(folder, "backup")
-            partial.touch(0o600)
-            retries = Retries(self, safe=True)
-            while True:
-                try:
-                    textures = self._download(partial, as_list(collections), on_progress)
-                    break
-                except grpc.RpcError as error:
-                    retries.wait_or_raise(error)
-            partial.replace(path)
-        _sync_folder(path.parent)
-        return textures
+        retries = Retries(self, safe=True)
+        while True:
+            try:
+                with replacing(path) as partial:
+                    return self._download(partial, as_list(collections), on_progress)
+            except grpc.RpcError as error:
+                retries.wait_or_raise(error)
 
     def _download(
-        self, path: Path, collections: Sequence[str], on_progress: OnProgress
+        self, file: IO[bytes], collections: Sequence[str], on_progress: OnProgress
     ) -> dict[str, int]:
         textures: Counter[str] = Counter()
         responses = self._start("Backup", request("Backup", collections=collections))
         try:
-            with path.open("wb") as file:
-                for response in responses:
-                    chunk = read(BackupChunk, response)
-                    file.write(chunk.content)
-                    textures.update(chunk.textures)
-                    on_progress(textures.total(), chunk.total)
-                file.flush()
-                os.fsync(file.fileno())
+            for response in responses:
+                chunk = read(BackupChunk, response)
+                file.write(chunk.content)
+                textures.update(chunk.textures)
+                on_progress(textures.total(), chunk.total)
         finally:
             responses.cancel()
         return dict(textures)
@@ -119,13 +110,3 @@ def _is_replaceable(path: Path) -> bool:
         return False
     with path.open("rb") as file:
         return file.read(len(SIGNATURE)) in (SIGNATURE, b"")
-
-
-def _sync_folder(folder: Path) -> None:
-    """A rename is durable only once its folder is. Windows cannot open a folder."""
-    if os.name == "posix":
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)

@@ -1,8 +1,11 @@
 import dataclasses
 import json
 import os
+import subprocess
+import sys
 import threading
 from contextlib import suppress
+from signal import SIGKILL, SIGTERM
 
 import numpy as np
 import pytest
@@ -118,6 +121,40 @@ def test_a_failed_backup_leaves_the_good_file_and_nothing_else(source, saved, fr
         client.backup(file)
     assert file.read_bytes() == saved.read_bytes()
     assert list(file.parent.iterdir()) == [file]
+
+
+STOPPED_BACKUP = """
+import os, sys
+from texsim_client import Client
+
+address, file, signal, has_unnamed_files = sys.argv[1:]
+if has_unnamed_files == "False":
+    vars(os).pop("O_TMPFILE", None)
+Client(address).backup(file, on_progress=lambda done, _: done and os.kill(os.getpid(), int(signal)))
+"""
+
+
+def stop_a_backup(server, file, signal, has_unnamed_files=True):
+    arguments = map(str, [server.address, file, int(signal), has_unnamed_files])
+    assert subprocess.run([sys.executable, "-c", STOPPED_BACKUP, *arguments]).returncode == -signal
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has files without a name")
+@pytest.mark.parametrize("signal", [SIGTERM, SIGKILL])
+def test_a_stopped_backup_leaves_nothing(source, tmp_path, signal):
+    stop_a_backup(source, tmp_path / "stopped", signal)
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_elsewhere_the_next_backup_removes_what_a_kill_left(source, saved, tmp_path, monkeypatch):
+    file = tmp_path / "daily[1]"
+    stop_a_backup(source, file, SIGKILL, has_unnamed_files=False)
+    assert len(list(tmp_path.iterdir())) == 1
+    monkeypatch.delattr(os, "O_TMPFILE", raising=False)
+    with Client(source.address) as client:
+        client.backup(file)
+    assert list(tmp_path.iterdir()) == [file]
+    assert file.stat().st_mode == saved.stat().st_mode
 
 
 def test_a_backup_replaces_no_other_kind_of_file_and_is_private(source, saved, tmp_path):

@@ -1,5 +1,6 @@
 """texsim backup, texsim restore, texsim export"""
 
+import signal
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
@@ -25,6 +26,8 @@ def backup(
     With --collection, save only that one. An older backup at FILE is replaced once the new one
     is whole.
     """
+    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)  # tidy up, as for Ctrl-C
+    context.call_on_close(partial(signal.signal, signal.SIGTERM, previous))
     with target.connect() as client, output.progress_bar() as show:
         textures = client.backup(file, _named(target, context), partial(show, "saving"))
     _report(target, textures, "saved")
