@@ -2,32 +2,97 @@
 
 import json
 import shutil
+import unicodedata
+from contextlib import ExitStack, contextmanager
 
 import numpy as np
 import pytest
 
+from tests.cluster.engines import needs_redis, redis_nodes
 from tests.servers import local_server
-from tests.trust import library
-from tests.trust.make_format import CURRENT, FORMATS, history
+from tests.trust import library, redis_archive, study
+from tests.trust.make_format import FORMATS, STORE_FILE, UNFINISHED, history
 from texsim_client import Client
 from texsim_indexes import distance
-from texsim_server.service import STORE_FILE
+from texsim_server.backups import file as backup
+from texsim_server.stores.redis import store as redis
+from texsim_server.stores.sqlite import database as sqlite
+
+FIXTURES = sorted(FORMATS.iterdir())
+KINDS = [
+    "sqlite",
+    "backup",
+    pytest.param("redis", marks=needs_redis),
+    pytest.param("redis-cluster", marks=needs_redis),
+]
+
+
+@pytest.fixture(scope="module", params=FIXTURES, ids=lambda path: path.name)
+def fixture(request):
+    return request.param
+
+
+@pytest.fixture(scope="module", params=KINDS)
+def kind(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def opened(fixture, kind, tmp_path_factory):
+    with server_of(fixture, kind, tmp_path_factory.mktemp("opened")) as server:
+        yield server
+
+
+@contextmanager
+def server_of(fixture, kind, folder):
+    with ExitStack() as running:
+        settings = {"http": "127.0.0.1:0"}
+        if kind == "sqlite":
+            shutil.copy(fixture / STORE_FILE, folder)
+        elif kind != "backup":
+            node, *_ = running.enter_context(redis_nodes(kind, folder))
+            redis_archive.load(fixture / "redis.zip", node, folder)
+            settings.update(redis=f"redis://{node.address}", originals=str(folder / "originals"))
+        server = running.enter_context(local_server(folder, **settings))
+        if kind == "backup":
+            with Client(server.address) as client:
+                client.restore(fixture / "backup")
+        yield server
+
+
+def composed(value):
+    """The same JSON whichever Unicode form its text has."""
+    return json.loads(unicodedata.normalize("NFC", json.dumps(value, ensure_ascii=False)))
+
+
+def assert_holds(found, stored, path):
+    """A later version may add fields and records, but must keep every one that was stored."""
+    if isinstance(stored, dict):
+        for name, value in stored.items():
+            assert name in found, f"{path} lacks {name}"
+            assert_holds(found[name], value, f"{path}/{name}")
+    elif isinstance(stored, list):
+        assert len(found) == len(stored), path
+        for place, value in enumerate(stored):
+            assert_holds(found[place], value, f"{path}/{place}")
+    else:
+        assert found == stored, path
 
 
 def test_the_current_formats_have_a_fixture():
-    assert CURRENT.is_dir(), "run: python -m tests.trust.make_format"
+    assert sqlite.FORMAT_VERSION == redis.FORMAT_VERSION
+    current = FORMATS / f"store-{sqlite.FORMAT_VERSION}-backup-{backup.FORMAT_VERSION}"
+    assert current.is_dir(), f"run: python -m tests.trust.make_format {current}"
 
 
-@pytest.mark.parametrize("kind", ["store", "backup"])
-@pytest.mark.parametrize("fixture", sorted(FORMATS.glob("store-*")), ids=lambda path: path.name)
-def test_an_earlier_version_is_read_whole(tmp_path, fixture, kind):
-    if kind == "store":
-        shutil.copy(fixture / STORE_FILE, tmp_path)
-    with local_server(tmp_path) as server, Client(server.address, collection="images") as client:
-        if kind == "backup":
-            client.restore(fixture / "backup")
-        assert history(server.address) == json.loads((fixture / "history.json").read_text())
+def test_every_record_reads_as_it_was_stored(opened, fixture):
+    assert history(opened.address) == json.loads((fixture / "history.json").read_text())
+    stored = json.loads((fixture / "records.json").read_text())
+    assert_holds(composed(study.records(opened)), composed(stored), "records")
 
+
+def test_images_are_found_by_each_feature_and_a_trained_one(opened):
+    with Client(opened.address, collection="images") as client:
         assert [each.id for each in client.list_textures()] == sorted(library.IDS)
         features = client.get_collection().features
         assert [feature.trained for feature in features] == [False, True]
@@ -38,9 +103,38 @@ def test_an_earlier_version_is_read_whole(tmp_path, fixture, kind):
             assert hits[0].distance < hits[1].distance / 10  # another processor may round otherwise
         assert len(client.evaluate("kinds").results) == 2
 
-        client.collection = "vectors"
+
+def test_supplied_vectors_are_kept(opened):
+    with Client(opened.address, collection="vectors") as client:
         for name, metric in [("dense", "euclidean"), ("sparse", "chi-square")]:
             hits = client.search(vector=np.ones(8), feature=name, n=99).hits
             rows = enumerate(library.ROWS)
             expected = {f"row{n}": distance(np.ones(8), row, metric) for n, row in rows}
             assert {hit.id: hit.distance for hit in hits} == pytest.approx(expected)
+
+
+def test_decomposed_ids_keep_their_images_and_their_judgements(opened):
+    with Client(opened.address, collection="study") as client:
+        assert [client.get_image(id) for id in study.IDS] == list(map(study.image_of, study.IDS))
+        assert len(client.search(id=study.IDS[0], where={"wood": study.DECOMPOSED}).hits) == 4
+        for truth in client.list_truths():
+            assert client.evaluate(truth.name, study.FEATURE).texture_count == len(study.IDS)
+        assert client.run_monitor("firing").firing
+
+
+def test_ids_that_differ_only_in_unicode_form_both_keep_their_images(opened):
+    with Client(opened.address, collection="twins") as client:
+        images = [client.get_image(each.id) for each in client.list_textures()]
+        assert len(images) == 3
+        assert set(study.TWINS.values()) < set(images)
+        assert client.get_texture("late").metadata == {"tags": "a|b, c"}
+        assert [hit.id for hit in client.search(vector=np.ones(2), feature="own").hits] == ["late"]
+
+
+def test_an_unfinished_operation_is_finished(opened, kind):
+    """A backup holds only finished ones."""
+    with Client(opened.address, collection="twins") as client:
+        for operation in client.list_operations():
+            client.wait(operation)
+        names = [feature.name for feature in client.get_collection().features]
+        assert (UNFINISHED in names) == (kind != "backup")
