@@ -7,33 +7,39 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import imagecodecs
 import numpy as np
-import tifffile
 from numpy.typing import NDArray
 from PIL.Image import DecompressionBombError
 
-from texsim_features.reading.formats import FORMATS, Format, format_of
+from texsim_features.reading.formats import FORMATS, JPEG, Format, format_of
 from texsim_features.reading.limits import (
     MAX_PIXELS,
     ImageError,
     ImageTooLarge,
+    StoredImage,
     checked_pixel_count,
 )
-from texsim_features.reading.samples import standard_samples
-from texsim_features.reading.transparency import flattened
+from texsim_features.reading.samples import Raster
+from texsim_features.reading.standard import Decoded, standardised
 
 __all__ = [
     "IMAGE_SUFFIXES",
     "MAX_PIXELS",
+    "READING_VERSION",
+    "Decoded",
     "ImageError",
     "ImageSource",
     "ImageTooLarge",
+    "StoredImage",
     "decode",
     "encode_array",
     "pixel_count",
+    "read_image",
     "suffix_of",
 ]
+
+# Raise this when some file decodes to other pixels: stored vectors and thumbnails are made again.
+READING_VERSION = 2
 
 ImageSource = str | os.PathLike[str] | bytes | NDArray[Any]
 
@@ -41,25 +47,33 @@ ImageSource = str | os.PathLike[str] | bytes | NDArray[Any]
 IMAGE_SUFFIXES = frozenset(suffix for known in FORMATS for suffix in known.suffixes)
 
 
-def decode(image: ImageSource) -> NDArray[Any]:
-    """Upright, opaque pixels: rows x columns (grey) or rows x columns x 3 (RGB).
+def decode(image: ImageSource, least_side: int | None = None) -> NDArray[Any]:
+    """Upright, opaque sRGB pixels: rows x columns (grey) or rows x columns x 3.
 
     The type is uint8, uint16, or float32 in 0..1. The result may be read-only, or share memory
     with an array that was passed in. Raises `ImageError` for anything that cannot be used.
+
+    With `least_side`, a JPEG is decoded at 1/2, 1/4 or 1/8 of its size, as long as its shorter
+    side stays that long.
     """
+    return read_image(image, least_side).pixels
+
+
+def read_image(image: ImageSource, least_side: int | None = None) -> Decoded:
+    """The pixels that `decode` gives, and which of them are visible."""
     if isinstance(image, np.ndarray):
-        return _standard_pixels(np.asarray(image))
+        return standardised(Raster(np.asarray(image)))
     content = image if isinstance(image, bytes) else _file_content(Path(image))
     pixel_count(content)
     with _reading(content) as found:
-        stored = found.read(content)
-    return _standard_pixels(stored)
+        read = found.reader.read
+        return standardised(read(content, least_side) if found is JPEG else read(content))
 
 
 def pixel_count(content: bytes) -> int:
     """Width times height, from the header alone. Raises `ImageTooLarge` past the limits."""
     with _reading(content) as found:
-        return checked_pixel_count(*found.size(content))
+        return checked_pixel_count(*found.reader.size(content))
 
 
 def suffix_of(content: bytes) -> str:
@@ -68,12 +82,26 @@ def suffix_of(content: bytes) -> str:
 
 
 def encode_array(array: NDArray[Any]) -> bytes:
-    """A PNG file (TIFF for floats) that decodes to exactly what `array` decodes to."""
-    pixels = decode(array).copy()  # libpng's wrapper refuses the strides of some one-pixel views
-    if pixels.dtype != np.float32:
-        return bytes(imagecodecs.png_encode(pixels, level=1, filter=imagecodecs.PNG.FILTER.SUB))
+    """A PNG file (TIFF for other types) that decodes to exactly what `array` decodes to."""
+    import imagecodecs
+    import tifffile
+
+    decoded = read_image(array)
+    # Decoded pixels make the smaller file, but floats might not survive being decoded twice.
+    is_plain = decoded.opacity is None and decoded.pixels.dtype != np.float32
+    samples = decoded.pixels if is_plain else array
+    # libpng's wrapper refuses the strides of some one-pixel views, and TIFF's bits have no alpha.
+    samples = samples * np.uint8(255) if samples.dtype == bool else samples.copy()
+    if samples.dtype in (np.uint8, np.uint16):
+        return bytes(imagecodecs.png_encode(samples, level=1, filter=imagecodecs.PNG.FILTER.SUB))
+    channels = np.atleast_3d(samples).shape[2]
     file = io.BytesIO()
-    tifffile.imwrite(file, pixels, photometric="rgb" if pixels.ndim == 3 else "minisblack")
+    tifffile.imwrite(
+        file,
+        samples.reshape(samples.shape[:2]) if channels == 1 else samples,
+        photometric="rgb" if channels > 2 else "minisblack",
+        extrasamples=["unassalpha"] if channels in (2, 4) else None,
+    )
     return file.getvalue()
 
 
@@ -89,7 +117,7 @@ def _reading(content: bytes) -> Iterator[Format]:
     found = format_of(content)
     try:
         yield found
-    except ImageError:
+    except (ImageError, ImportError):
         raise
     except DecompressionBombError as error:
         raise ImageTooLarge(f"the image is past the limit of {MAX_PIXELS:,} pixels") from error
@@ -99,20 +127,3 @@ def _reading(content: bytes) -> Iterator[Format]:
         raise ImageError(
             f"the {found.name} file is truncated, damaged or of an unsupported kind: {error}"
         ) from error
-
-
-def _standard_pixels(array: NDArray[Any]) -> NDArray[Any]:
-    if array.dtype.kind not in "buif":
-        raise ImageError(f"pixels must be booleans, integers or floats, not {array.dtype}")
-    if array.ndim != 2 and not (array.ndim == 3 and 1 <= array.shape[2] <= 4):
-        raise ImageError(
-            "an image is rows x columns, or rows x columns x 1 to 4 channels "
-            f"(grey, grey and alpha, RGB, RGBA), not of shape {array.shape}"
-        )
-    checked_pixel_count(array.shape[1], array.shape[0])
-    channels = np.atleast_3d(array)
-    if channels.shape[2] in (2, 4):
-        pixels = flattened(channels[..., :-1], channels[..., -1])
-    else:
-        pixels = standard_samples(channels)
-    return np.ascontiguousarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)

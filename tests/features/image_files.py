@@ -3,12 +3,17 @@
 import io
 import itertools
 import struct
+import subprocess
+import tempfile
 import zlib
+from pathlib import Path
 
 import imagecodecs
 import numpy as np
+import OpenEXR
 import tifffile
 from PIL import Image
+from psd_tools import PSDImage
 from skimage import data
 
 RGB = np.ascontiguousarray(data.astronaut()[40:136:2, 160:288:2])
@@ -38,11 +43,78 @@ def tiff(*pages, **options):
     return file.getvalue()
 
 
-def tiff_with_preview(pixels):
+def tiff_with_preview(pixels, subifds=None, **options):
     file = io.BytesIO()
     with tifffile.TiffWriter(file) as writer:
-        writer.write(pixels[::4, ::4], subfiletype=1)
-        writer.write(pixels)
+        writer.write(pixels[::4, ::4], subfiletype=1, subifds=subifds)
+        writer.write(pixels, **options)
+    return file.getvalue()
+
+
+def planar(pixels, photometric, **options):
+    return tiff(np.moveaxis(pixels, 2, 0), photometric=photometric, planarconfig=2, **options)
+
+
+def palette_tiff(pixels, white):
+    image = palette(pixels)
+    entries = np.resize(image.getpalette(), (256, 3)).T * (white // 255)
+    return tiff(np.asarray(image), photometric="palette", colormap=entries.astype(np.uint16))
+
+
+def converted(content, suffix, command):
+    """Through a program of Debian's, for what no Python package of ours can write."""
+    with tempfile.TemporaryDirectory() as folder:
+        source = Path(folder, "in.png" if content.startswith(b"\x89PNG") else "in.jpg")
+        source.write_bytes(content)
+        result = source.with_name(f"out{suffix}")
+        subprocess.run(command(source, result), check=True, capture_output=True)
+        return result.read_bytes()
+
+
+def heif(content):
+    best = ["-q", "95", "-p", "chroma=444"]
+    return converted(content, ".heic", lambda a, b: ["heif-enc", *best, a, "-o", b])
+
+
+def jpeg_xl(content, *options):
+    return converted(content, ".jxl", lambda a, b: ["cjxl", a, b, *options])
+
+
+def linear(pixels):
+    signal = pixels / 255
+    light = np.where(signal <= 0.04045, signal / 12.92, ((signal + 0.055) / 1.055) ** 2.4)
+    return light.astype(np.float32)
+
+
+def exr(channels, **header):
+    file = io.BytesIO()
+    planes = {name: np.ascontiguousarray(plane) for name, plane in channels.items()}
+    OpenEXR.File({"compression": OpenEXR.ZIP_COMPRESSION, **header}, planes).write(file)
+    return file.getvalue()
+
+
+def dds(kind, body, width=64, height=48):
+    """With the extended header, in which `kind` is a DXGI format."""
+    header = struct.pack("<4s4I56x2I4s40x", b"DDS ", 124, 0x1007, height, width, 32, 4, b"DX10")
+    return header + struct.pack("<5I", kind, 3, 0, 1, 0) + body
+
+
+def flat_psd(pixels, profile=b""):
+    """Uncompressed and without layers, at the depth of `pixels`."""
+    planes = np.moveaxis(np.atleast_3d(pixels), 2, 0)
+    mode = 3 if len(planes) >= 3 else 1
+    header = struct.pack(">4sH6xHIIHH", b"8BPS", 1, *planes.shape, 8 * pixels.itemsize, mode)
+    resources = b""
+    if profile:
+        resources = struct.pack(">4sH2xI", b"8BIM", 1039, len(profile)) + profile
+        resources += bytes(len(profile) % 2)
+    body = planes.astype(pixels.dtype.newbyteorder(">")).tobytes()
+    return header + struct.pack(">II", 0, len(resources)) + resources + bytes(6) + body
+
+
+def packed_psd(pixels):
+    file = io.BytesIO()
+    PSDImage.frompil(Image.fromarray(pixels)).save(file)
     return file.getvalue()
 
 
@@ -81,6 +153,11 @@ def neutral_press_profile():
     return header.ljust(128, b"\0") + struct.pack(">I4sII", 1, b"A2B0", 144, len(lut)) + lut
 
 
+def _passes(layer, light):
+    return {layer + name: light[..., index] for index, name in enumerate("RGB")}
+
+
+_BLOCKS = POSTER[::4, ::4].repeat(4, axis=0).repeat(4, axis=1)
 _OTHER_FRAME = {"save_all": True, "append_images": [Image.fromarray(255 - POSTER)]}
 _LONG_TEXT = png_chunk(b"zTXt", b"XML\0\0" + zlib.compress(bytes(3_000_000)))
 
@@ -112,6 +189,9 @@ LOSSLESS = {
     "tiff big-endian big": (tiff(DEEP, byteorder=">", bigtiff=True), DEEP),
     "tiff pages": (tiff(GREY, 255 - GREY), GREY),
     "tiff preview first": (tiff_with_preview(GREY), GREY),
+    "tiff preview above": (tiff_with_preview(RGB, subifds=1), RGB),
+    "tiff palette to 255": (palette_tiff(POSTER, 255), POSTER),
+    "tiff palette to 65535": (palette_tiff(POSTER, 65535), POSTER),
     "tiff three grey bands": (tiff(DEEP, photometric="minisblack", planarconfig=1), DEEP),
     "tiff spare channel": (tiff(np.dstack([RGB, HOLE]), extrasamples=["unspecified"]), RGB),
     "tiff 32-bit": (tiff(GREY.astype(np.int32)), GREY),
@@ -122,6 +202,24 @@ LOSSLESS = {
     "bmp grey": (saved(GREY, "BMP"), GREY),
     "bmp rgb": (saved(RGB, "BMP"), RGB),
     "gif animated": (saved(palette(POSTER), "GIF", **_OTHER_FRAME), POSTER),
+    "tga": (saved(RGB, "TGA"), RGB),
+    "tga grey packed": (saved(GREY, "TGA", compression="tga_rle"), GREY),
+    "tga unused alpha": (saved(np.dstack([RGB, 0 * GREY]), "TGA")[:-26], RGB),
+    "dds masks": (saved(RGB, "DDS"), RGB),
+    "dds height in alpha": (saved(np.dstack([RGB, GREY]), "DDS"), RGB),
+    "dds bgrx": (dds(88, np.dstack([RGB[..., ::-1], HOLE]).tobytes()), RGB),
+    "dds 16-bit": (dds(56, DEEP[..., 0].tobytes()), DEEP[..., 0]),
+    "psd": (packed_psd(RGB), RGB),
+    "psd grey": (flat_psd(GREY), GREY),
+    "psd 16-bit": (flat_psd(DEEP), DEEP),
+    "psd saved selections": (flat_psd(np.dstack([RGB, HOLE, HOLE])), RGB),
+    "jxl": (imagecodecs.jpegxl_encode(RGB, lossless=True), RGB),
+    "jxl grey": (imagecodecs.jpegxl_encode(GREY, lossless=True, usecontainer=True), GREY),
+    "jxl 16-bit": (jpeg_xl(imagecodecs.png_encode(DEEP), "-d", "0"), DEEP),
+    "jp2": (saved(RGB, "JPEG2000"), RGB),
+    "jp2 16-bit": (imagecodecs.jpeg2k_encode(DEEP, 0), DEEP),
+    "j2k grey": (saved(GREY, "JPEG2000", no_jp2=True), GREY),
+    "exr height": (exr({"Z": GREY / np.float32(255)}), GREY / np.float32(255)),
     "pbm": (saved(BITS, "PPM"), BITS * np.uint8(255)),
     "pgm": (saved(GREY, "PPM"), GREY),
     "pgm text": (netpbm(b"P2", 255, " ".join(map(str, GREY.flat)).encode() + b"\n"), GREY),
@@ -130,6 +228,10 @@ LOSSLESS = {
     "ppm 16-bit": (netpbm(b"P6", 65535, DEEP.astype(">u2").tobytes()), DEEP),
 }
 
+_LAB = np.asarray(Image.fromarray(RGB).convert("LAB"))
+_DEEP_LAB = _LAB * np.array([257, 256, 256], np.uint16)
+_YCBCR = np.asarray(Image.fromarray(RGB).convert("YCbCr"))
+LIGHT = linear(RGB)
 _BEST = {"quality": 98, "subsampling": 0}
 LOSSY = {
     "jpeg grey": (saved(GREY, "JPEG", quality=98), GREY),
@@ -139,7 +241,32 @@ LOSSY = {
     "jpeg of two views": (saved(RGB, "MPO", **_BEST, **_OTHER_FRAME), RGB),
     "tiff jpeg": (tiff(RGB, compression="jpeg", compressionargs={"level": 98}), RGB),
     "tiff lab": (saved(Image.fromarray(RGB).convert("LAB"), "TIFF"), RGB),
+    "tiff planar lab": (planar(_LAB, "cielab"), RGB),
+    "tiff 16-bit lab": (tiff(_DEEP_LAB, photometric="cielab"), RGB),
+    "tiff ycbcr": (tiff(_YCBCR, photometric="ycbcr", subsampling=(1, 1)), RGB),
+    "tiff planar ycbcr": (planar(_YCBCR, "ycbcr", subsampling=(1, 1), compression="zlib"), RGB),
+    "tiff jpeg below a preview": (
+        tiff_with_preview(GREY, subifds=1, compression="jpeg", compressionargs={"level": 98}),
+        GREY,
+    ),
+    "heic": (heif(saved(RGB, "PNG")), RGB),
+    "heic 10-bit": (heif(imagecodecs.png_encode(RGB * np.uint16(257))), RGB),
+    "avif": (saved(RGB, "AVIF", quality=98, subsampling="4:4:4"), RGB),
+    "jxl lossy": (imagecodecs.jpegxl_encode(RGB, distance=0.2), RGB),
+    "exr": (exr({"RGB": LIGHT.astype(np.float16)}), RGB),
+    "exr grey": (exr({"Y": linear(GREY)}), GREY),
+    "exr passes": (exr({"AO.Y": linear(GREY), **_passes("View.Combined.", LIGHT)}), RGB),
+    "hdr": (imagecodecs.rgbe_encode(LIGHT), RGB),
+    "psd 32-bit": (flat_psd(LIGHT), RGB),
+    "dds float": (dds(6, LIGHT.tobytes()), RGB),
+    "dds bc3": (saved(_BLOCKS, "DDS", pixel_format="DXT5"), _BLOCKS),
+    "dds bc1 srgb": (dds(72, saved(_BLOCKS, "DDS", pixel_format="DXT1")[128:]), _BLOCKS),
     "webp lossy": (saved(RGB, "WEBP", quality=98), RGB),
 }
 
-FILES = {name: content for name, (content, _) in (LOSSLESS | LOSSY).items()}
+
+def on_byte_scale(pixels):
+    return pixels * (255 / (np.iinfo(pixels.dtype).max if pixels.dtype.kind == "u" else 1))
+
+
+FILES = {name: bytes(content) for name, (content, _) in (LOSSLESS | LOSSY).items()}

@@ -25,6 +25,7 @@ from texsim_features.decoding import (
     decode,
     encode_array,
     pixel_count,
+    read_image,
     suffix_of,
 )
 
@@ -52,14 +53,16 @@ def test_a_lossless_file_gives_the_clean_pixels(name):
 @pytest.mark.parametrize("name", LOSSY)
 def test_a_lossy_file_gives_nearly_the_clean_pixels(name):
     content, clean = LOSSY[name]
-    assert np.abs(decode(content).astype(int) - clean).mean() < 3
+    assert np.abs(files.on_byte_scale(decode(content)) - clean).mean() < 3
 
 
 def test_the_header_gives_the_pixel_count_and_suffix():
     for name, content in FILES.items():
         kind = name.split()[0]
         assert pixel_count(content) == GREY.size
-        assert suffix_of(content) == {"jpeg": ".jpg", "tiff": ".tif"}.get(kind, f".{kind}")
+        assert suffix_of(content) == {"jpeg": ".jpg", "tiff": ".tif", "j2k": ".jp2"}.get(
+            kind, f".{kind}"
+        )
         assert suffix_of(content) in IMAGE_SUFFIXES
 
 
@@ -167,6 +170,33 @@ def test_hidden_colour_does_not_count_and_visible_colour_is_kept(form):
     assert_same(pixels[HOLE > 0], files.POSTER[HOLE > 0])
 
 
+@pytest.mark.parametrize("packed", [GREY, GREY // 8, np.where(HOLE, GREY, 0), 255 - GREY // 4])
+def test_a_map_packed_in_alpha_leaves_the_colour_alone(packed):
+    decoded = read_image(saved(np.dstack([RGB, packed]), "PNG"))
+    assert_same(decoded.pixels, RGB)
+    assert decoded.opacity is None
+
+
+def test_colour_wiped_under_the_zeros_of_a_map_is_filled_in():
+    pixels = decode(np.dstack([hiding(0, RGB | 16), np.where(HOLE, GREY | 1, 0)]))
+    assert_same(pixels[HOLE > 0], RGB[HOLE > 0] | 16)
+    assert pixels.min() >= 16
+
+
+def test_a_transparent_surround_is_reported_and_survives_encoding():
+    cut_out = np.dstack([RGB, 255 - HOLE])
+    for source in (cut_out, encode_array(cut_out)):
+        assert_same(read_image(source).opacity, 255 - HOLE)
+
+
+def test_a_decoder_loads_when_its_format_is_first_met(tmp_path):
+    (tmp_path / "picture").write_bytes(FILES["png rgb"])
+    script = "import sys, texsim_features as f; f.decode(sys.argv[1]); print(*sys.modules)"
+    command = [sys.executable, "-c", script, tmp_path / "picture"]
+    loaded = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
+    assert not {"OpenEXR", "pi_heif", "psd_tools", "simplejpeg", "tifffile"} & set(loaded)
+
+
 def test_a_grey_colour_key_is_transparent():
     keyed = saved(np.where(HOLE, GREY | 1, 0).astype(np.uint8), "PNG", transparency=0)
     assert_same(decode(keyed), decode(np.dstack([GREY | 1, HOLE])))
@@ -217,7 +247,6 @@ def test_a_pattern_drawn_in_alpha_alone_is_seen(ink):
     [
         (b"", "empty"),
         (b"name,colour\n", "not an image in a supported format"),
-        (saved(RGB, "TGA"), "not an image in a supported format"),
         (saved(RGB, "EPS"), "not an image in a supported format"),
         ("no/such/file.png", "cannot read no/such/file.png"),
         (np.zeros((0, 5)), "empty"),
@@ -226,9 +255,8 @@ def test_a_pattern_drawn_in_alpha_alone_is_seen(ink):
         (np.zeros((2, 8, 8, 3)), "shape"),
         (np.zeros((8, 8), complex), "complex"),
         (np.full((8, 8), "a"), "integers or floats"),
-        (np.array([[0, np.inf]]), "non-finite"),
+        (np.array([[np.nan, np.inf]]), "non-finite"),
         (np.array([[[0, 1], [1, np.nan]]]), "non-finite"),
-        (tiff(np.where(HOLE, GREY, np.nan)), "non-finite"),
         (saved(np.dstack([RGB, 0 * HOLE]), "PNG"), "fully transparent"),
         (np.broadcast_to(np.uint8(0), (9000, 9000)), "limit"),
     ],
@@ -243,7 +271,7 @@ def test_a_refusal_names_its_cause(source, cause):
 def test_a_truncated_file_is_refused_unless_its_picture_is_whole(name):
     content = FILES[name]
     causes = []
-    for length in np.linspace(16, len(content) - 1, 12, dtype=int):
+    for length in np.linspace(18, len(content) - 1, 12, dtype=int):
         try:
             assert_same(decode(content[:length]), decode(content))
         except ImageError as error:

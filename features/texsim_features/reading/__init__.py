@@ -1,1 +1,1 @@
-"""The steps behind `decoding`: file formats, sample types and transparency."""
+"""The steps behind `decoding`: file formats, sample types, colour and transparency."""

@@ -3,6 +3,8 @@
 # Above 8192 x 8192, and below the size at which Pillow starts to warn.
 MAX_PIXELS = 80_000_000
 MAX_SIDE = 65_535
+# The largest image, in four channels of float32.
+MAX_SAMPLE_BYTES = 16 * MAX_PIXELS
 
 
 class ImageError(ValueError):
@@ -11,6 +13,21 @@ class ImageError(ValueError):
 
 class ImageTooLarge(ImageError):
     """An image is past a limit on its size."""
+
+
+class StoredImage(bytes):
+    """A file that a collection holds already: it is read as far as its data goes.
+
+    Refusing it when its vectors are extracted again would lose a texture that was accepted.
+    """
+
+
+def check_sample_bytes(count: int) -> None:
+    """For formats in which further channels, or tiles, can outweigh the picture."""
+    if count > MAX_SAMPLE_BYTES:
+        raise ImageTooLarge(
+            f"the image's channels or tiles are past the limit of {MAX_SAMPLE_BYTES:,} bytes"
+        )
 
 
 def checked_pixel_count(width: int, height: int) -> int:

@@ -1,52 +1,23 @@
-"""The formats that Pillow reads: JPEG, WebP, BMP, GIF, Netpbm and some kinds of TIFF."""
+"""Pillow's images -> arrays."""
 
 import io
 import struct
-from collections.abc import Callable
 from contextlib import suppress
 
 import numpy as np
-from PIL import ExifTags, Image, ImageCms, ImageFile, PpmImagePlugin
+from PIL import ExifTags, Image, ImageCms
 
-from texsim_features.reading.samples import Pixels, bands, rescaled
-
-Plugin = Callable[[io.BytesIO], ImageFile.ImageFile]
+from texsim_features.reading.samples import Pixels, Raster, bands
 
 
-def size(plugin: Plugin, content: bytes) -> tuple[int, int]:
-    return plugin(io.BytesIO(content)).size
+def raster(image: Image.Image) -> Raster:
+    return described(samples(image), image)
 
 
-def webp_size(content: bytes) -> tuple[int, int]:
-    """Read here because Pillow allocates the canvas as it opens a WebP file."""
-    kind = content[12:16]
-    if kind == b"VP8X":
-        width, height = struct.unpack_from("3s3s", content, 24)
-        return int.from_bytes(width, "little") + 1, int.from_bytes(height, "little") + 1
-    if kind == b"VP8L":
-        (bits,) = struct.unpack_from("<I", content, 21)
-        return (bits & 0x3FFF) + 1, (bits >> 14 & 0x3FFF) + 1
-    if kind == b"VP8 ":
-        width, height = struct.unpack_from("<HH", content, 26)
-        return width & 0x3FFF, height & 0x3FFF
-    raise ValueError("it does not begin with a header chunk")
-
-
-def read(plugin: Plugin, content: bytes) -> Pixels:
-    image = plugin(io.BytesIO(content))
-    return upright(samples(image), exif_orientation(image.info.get("exif", b"")))
-
-
-def read_netpbm(content: bytes) -> Pixels:
-    image = PpmImagePlugin.PpmImageFile(io.BytesIO(content))
-    codec, _, offset, arguments = image.tile[0]
-    if codec != "ppm" or not isinstance(arguments, tuple):
-        return samples(image)
-    # Pillow would scale these samples one at a time in Python, and cut colour to 8 bits.
-    white = arguments[-1]
-    shape = (image.height, image.width, len(image.getbands()))
-    stored = np.ndarray(shape, ">u2" if white > 255 else "u1", content, offset)
-    return rescaled(stored, 0, white, np.uint16 if white > 255 else np.uint8)
+def described(pixels: Pixels, header: Image.Image) -> Raster:
+    """Pixels with the orientation and the profile that Pillow found in their file."""
+    orientation = exif_orientation(header.info.get("exif", b""))
+    return Raster(upright(pixels, orientation), header.info.get("icc_profile"))
 
 
 def samples(image: Image.Image) -> Pixels:
@@ -55,7 +26,7 @@ def samples(image: Image.Image) -> Pixels:
     if image.mode == "CMYK":
         image = _printed(image)
     elif image.has_transparency_data:
-        image = image.convert("RGBA")
+        image = image.convert("LA" if image.mode in ("L", "LA") else "RGBA")
     elif image.mode not in ("L", "RGB", "I", "I;16", "I;16B", "F"):
         image = image.convert("L" if image.mode == "1" else "RGB")
     width, height = image.size

@@ -1,18 +1,26 @@
 """Samples of any numeric type -> uint8, uint16 or float32 in 0..1."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-
-from texsim_features.reading.limits import ImageError
 
 Pixels = NDArray[Any]
 
 # Not 14: a true 16-bit picture of something dark often stays below a quarter of white.
 SENSOR_DEPTHS = (8, 10, 12, 16)
 _BAND_PIXELS = 1 << 20
+
+
+@dataclass(frozen=True)
+class Raster:
+    """What a file holds: upright grey or RGB samples, then straight alpha if there is any."""
+
+    samples: Pixels
+    profile: bytes | None = None  # ICC
+    is_linear: bool = False  # floats that measure light, with white at about 1
 
 
 def bands(rows: int, columns: int) -> Iterator[slice]:
@@ -37,13 +45,32 @@ def rescaled(pixels: Pixels, black: float, white: float, dtype: type[np.generic]
     return result
 
 
+def at_full_scale(pixels: Pixels, depth: int) -> Pixels:
+    """Unsigned samples of `depth` bits, made to fill their type."""
+    if pixels.dtype.kind == "u" and depth < 8 * pixels.itemsize:
+        return rescaled(pixels, 0, 2**depth - 1, pixels.dtype.type)
+    return pixels
+
+
+def unmultiply(colour: Pixels, alpha: Pixels) -> None:
+    """Turn premultiplied colour into straight colour, in place."""
+    white = full_scale(colour)
+    for band in bands(*colour.shape[:2]):
+        straight = colour[band] / np.where(alpha[band] > 0, alpha[band] / white, 1)
+        colour[band] = straight if colour.dtype.kind == "f" else np.rint(straight).clip(max=white)
+
+
+def without_unused_alpha(pixels: Pixels) -> Pixels:
+    """For formats whose writers leave a fourth channel at zero when they have no use for it."""
+    has_alpha = pixels.ndim == 3 and pixels.shape[2] in (2, 4)
+    return pixels[..., :-1] if has_alpha and not pixels[..., -1].any() else pixels
+
+
 def standard_samples(pixels: Pixels) -> Pixels:
     """Choose the type from the values, so that a picture is the same in any wider container."""
     if pixels.dtype == np.uint8:
         return pixels
     low, high = float(pixels.min()), float(pixels.max())
-    if not (np.isfinite(low) and np.isfinite(high)):
-        raise ImageError("the image has non-finite values (NaN or infinity)")
     if low >= 0 and high <= 1:
         if pixels.dtype.kind == "f":
             return pixels.astype(np.float32, copy=False)

@@ -4,16 +4,21 @@ imagecodecs is as fast, but leaks the whole picture each time a file turns out t
 """
 
 import struct
-from collections.abc import Iterator
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 
 import cv2
 import numpy as np
 
+from texsim_features.reading import profiles
 from texsim_features.reading.pillow import exif_orientation, upright
-from texsim_features.reading.samples import Pixels, full_scale
+from texsim_features.reading.samples import Raster, full_scale
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _PIXEL_CHUNKS = (b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"IEND")
+_DESCRIBING_CHUNKS = (b"eXIf", b"tRNS", b"cICP", b"iCCP", b"sRGB", b"gAMA", b"cHRM")
+_MAX_PROFILE_BYTES = 1 << 24
 _DEPTH_AT, _COLOUR_TYPE_AT = 24, 25
 _GREY_AND_ALPHA = 4
 
@@ -25,14 +30,14 @@ def size(content: bytes) -> tuple[int, int]:
     return width, height
 
 
-def read(content: bytes) -> Pixels:
-    # libpng would inflate text and profiles that we do not use, and log a warning for many.
+def read(content: bytes) -> Raster:
+    # libpng would inflate text that we do not use, and log a warning for many.
     essentials = bytearray(SIGNATURE)
     bodies = {}
     for kind, chunk in _chunks(content):
         if kind in _PIXEL_CHUNKS:
             essentials += chunk
-        if kind in (b"eXIf", b"tRNS"):
+        if kind in _DESCRIBING_CHUNKS:
             bodies[kind] = bytes(chunk[8:-4])
     pixels = cv2.imdecode(np.frombuffer(essentials, np.uint8), cv2.IMREAD_UNCHANGED)
     if pixels is None:
@@ -47,7 +52,31 @@ def read(content: bytes) -> Pixels:
         # OpenCV applies a colour key, but not a grey one.
         key = int.from_bytes(bodies[b"tRNS"]) * full_scale(pixels) // (2 ** content[_DEPTH_AT] - 1)
         pixels = np.dstack([pixels, pixels != key])
-    return upright(pixels, exif_orientation(bodies.get(b"eXIf", b"")))
+    return Raster(upright(pixels, exif_orientation(bodies.get(b"eXIf", b""))), _profile(bodies))
+
+
+def _profile(bodies: Mapping[bytes, bytes]) -> bytes | None:
+    """The chunks are tried in the standard's order. A damaged one leaves the picture sRGB."""
+    with suppress(zlib.error, struct.error):
+        if b"cICP" in bodies:
+            return profiles.of_code_points(*struct.unpack_from("BB", bodies[b"cICP"]))
+        if b"iCCP" in bodies:
+            _, _, compressed = bodies[b"iCCP"].partition(b"\0\0")
+            return zlib.decompressobj().decompress(compressed, _MAX_PROFILE_BYTES)
+        if b"gAMA" in bodies and b"sRGB" not in bodies:
+            (exponent,) = _fractions(bodies[b"gAMA"], 1)
+            points = _fractions(bodies[b"cHRM"], 8) if b"cHRM" in bodies else profiles.SRGB_POINTS
+            # Many programs write a gamma of 2.2 to mean sRGB.
+            means_srgb = np.allclose(
+                (exponent, *points), (1 / 2.2, *profiles.SRGB_POINTS), atol=0.01
+            )
+            if exponent and not means_srgb:
+                return profiles.of_chromaticities(points, gamma=1 / exponent)
+    return None
+
+
+def _fractions(body: bytes, count: int) -> tuple[float, ...]:
+    return tuple(value / 100_000 for value in struct.unpack(f">{count}I", body))
 
 
 def _chunks(content: bytes) -> Iterator[tuple[bytes, memoryview]]:
