@@ -97,6 +97,7 @@ class Target:
             listen="127.0.0.1:0",
             write_keys=[key],
             read_keys=[],
+            search_keys=[],
             **private,
         )
         if not (creates or settings.redis or (settings.data / STORE_FILE).exists()):
@@ -105,7 +106,7 @@ class Target:
                 "start with `texsim ingest`, or give another --data or a --server"
             )
         with (
-            Server(settings) as server,
+            Server(settings, on_demand=True) as server,
             Client(server.address, collection=self.collection, api_key=key) as client,
         ):
             yield client

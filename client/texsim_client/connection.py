@@ -1,5 +1,6 @@
 """Channels, credentials, retries and failover."""
 
+import json
 import os
 import random
 import re
@@ -11,8 +12,15 @@ from typing import Any, Self, TypeVar
 import grpc
 
 from texsim import wire
-from texsim.errors import Failure, InvalidArgument, TexsimError, Unavailable
-from texsim.wire import BUSY, DEFAULT_ADDRESS, SIZE_HEADER, SMALL_BYTES, read
+from texsim.errors import Choice, Failure, InvalidArgument, TexsimError, Unavailable
+from texsim.wire import (
+    CHOICE_TRAILER,
+    DEFAULT_ADDRESS,
+    NOT_BEGUN_TRAILER,
+    SIZE_HEADER,
+    SMALL_BYTES,
+    read,
+)
 from texsim_client.inputs import as_list
 
 # A server that is stopping cancels the calls that it has not begun.
@@ -21,7 +29,7 @@ PASSING_FAULTS = (
     grpc.StatusCode.RESOURCE_EXHAUSTED,
     grpc.StatusCode.CANCELLED,
 )
-_NOT_BEGUN = (BUSY, "failed to connect", "errors resolving", "DNS resolution failed")
+_HEALTH = "/grpc.health.v1.Health/Check"
 _LOOPBACK = ("127.", "localhost:", "[::1]")
 _SERVING = b"\x08\x01"  # a HealthCheckResponse, which saves the client a dependency
 _CHANNEL_OPTIONS = [
@@ -38,6 +46,22 @@ _CHANNEL_OPTIONS = [
 
 File = str | os.PathLike[str]
 Reply = TypeVar("Reply")
+
+
+class _Unreached(grpc.RpcError):
+    """The server did not answer a health check, so the call itself was never sent."""
+
+    def __init__(self, cause: grpc.RpcError) -> None:
+        self._cause = cause
+
+    def code(self) -> grpc.StatusCode:
+        return self._cause.code()
+
+    def details(self) -> str | None:
+        return self._cause.details()
+
+    def trailing_metadata(self) -> Any:
+        return ((NOT_BEGUN_TRAILER, "1"),)
 
 
 class Connection:
@@ -94,7 +118,7 @@ class Connection:
 
     def is_healthy(self) -> bool:
         """Whether the current server answers, and has finished loading."""
-        check: Any = self._channels[self._current].unary_unary("/grpc.health.v1.Health/Check")
+        check: Any = self._channels[self._current].unary_unary(_HEALTH)
         try:
             return bool(check(b"", timeout=self._timeout or 5) == _SERVING)
         except grpc.RpcError:
@@ -129,12 +153,24 @@ class Connection:
 
         It takes a message, or an iterator of messages of at most `size` bytes each.
         """
-        if not wire.METHODS[rpc].streams_requests:
+        method, server = wire.METHODS[rpc], self._current
+        if not method.streams_requests:
             sent = sent.SerializeToString()
             check_request_bytes(size := len(sent))
+        if not method.safe_to_retry:
+            self._reach(server, timeout)
         declared = ((SIZE_HEADER, str(size)),) if size > SMALL_BYTES else ()
-        stub = self._stubs[self._current][rpc]
+        stub = self._stubs[server][rpc]
         return stub(sent, timeout=timeout, metadata=(*self._metadata, *declared) or None)
+
+    def _reach(self, server: int, timeout: float | None) -> None:
+        """gRPC has one code for a call that found no server and for one that lost it."""
+        check: Any = self._channels[server].unary_unary(_HEALTH)
+        try:
+            check(b"", timeout=timeout)
+        except grpc.RpcError as error:
+            if error.code() in (*PASSING_FAULTS, grpc.StatusCode.DEADLINE_EXCEEDED):
+                raise _Unreached(error) from None
 
     def _pages(self, rpc: str, page: type[Reply], /, **fields: Any) -> Iterator[Reply]:
         token = ""
@@ -148,7 +184,9 @@ class Connection:
         if error.code() == grpc.StatusCode.UNAVAILABLE:
             where = ", ".join(self._addresses)
             return Unavailable(f"texsim at {where} is unavailable: {error.details()}")
-        return Failure(error.code().name, error.details() or error.code().name).exception()
+        failure = Failure(error.code().name, error.details() or error.code().name)
+        choice = _trailers(error).get(CHOICE_TRAILER)
+        return failure.exception(Choice(**json.loads(choice)) if choice else None)
 
 
 class Retries:
@@ -178,7 +216,7 @@ class Retries:
         resume = time.monotonic() + pause
         patient = self._failures < servers or resume < min(self._give_up, self._deadline or 1e18)
         # A call that never began is safe to repeat, whatever it does.
-        unsent = (error.details() or "").startswith(_NOT_BEGUN)
+        unsent = NOT_BEGUN_TRAILER in _trailers(error)
         if error.code() not in PASSING_FAULTS or connection._is_closed:
             raise connection._error(error) from None
         connection._current = self._server = (self._server + 1) % servers
@@ -198,6 +236,10 @@ def request(rpc: str, /, **fields: Any) -> Any:
 def check_request_bytes(size: int, limit: int = wire.MAX_MESSAGE_BYTES) -> None:
     if size > limit:
         raise InvalidArgument(f"the request is over the limit of {limit >> 20} MiB")
+
+
+def _trailers(error: Any) -> dict[str, Any]:
+    return dict(error.trailing_metadata() or ())
 
 
 def _options(address: str) -> list[tuple[str, int]]:

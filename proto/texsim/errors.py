@@ -29,7 +29,7 @@ class TexsimError(Exception):
 
     code = "INTERNAL"
 
-    def __init__(self, message: str, choice: Choice | None = None) -> None:
+    def __init__(self, message: str = "", choice: Choice | None = None) -> None:
         super().__init__(message)
         self.choice = choice
 

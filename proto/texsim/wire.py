@@ -1,10 +1,12 @@
 """Dataclasses <-> protobuf messages, matched by field name. The client and the server share it."""
 
 import dataclasses
+import pkgutil
 from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
 from enum import Enum
 from functools import cache
+from importlib import import_module
 from operator import attrgetter
 from types import NoneType, UnionType
 from typing import Any, TypeVar, Union, get_args, get_origin, get_type_hints
@@ -12,11 +14,14 @@ from typing import Any, TypeVar, Union, get_args, get_origin, get_type_hints
 from google.protobuf.descriptor_pb2 import MethodOptions
 from google.protobuf.message_factory import GetMessageClass
 
+from texsim import v1
 from texsim.errors import InvalidArgument
-from texsim.v1 import backups_pb2, collections_pb2, operations_pb2, quality_pb2, textures_pb2
+from texsim.v1 import options_pb2
 
 DEFAULT_ADDRESS = "127.0.0.1:50051"
-BUSY = "the server is busy"  # starts the refusal of a call that has not begun
+# Trailers of an error: the call had not begun, so it is safe to repeat; its Choice, as JSON.
+NOT_BEGUN_TRAILER = "texsim-not-begun"
+CHOICE_TRAILER = "texsim-choice-bin"
 # A call whose requests are not small gives their size, and the server waits for room to read them.
 SMALL_BYTES = 2**20
 SIZE_HEADER = "texsim-request-bytes"
@@ -46,7 +51,12 @@ class Method:
             "stream" if streams else "unary"
             for streams in (self.streams_requests, self.streams_responses)
         )
-        level = descriptor.GetOptions().idempotency_level
+        options = descriptor.GetOptions()
+        self.routes: list[options_pb2.Route] = list(options.Extensions[options_pb2.route])
+        guest = options.Extensions[options_pb2.open_to]
+        self.for_search_keys: bool = guest == options_pb2.SEARCH_KEYS
+        self.for_participants: bool = guest == options_pb2.PARTICIPANTS
+        level = options.idempotency_level
         self.read_only: bool = level == MethodOptions.NO_SIDE_EFFECTS
         self.safe_to_retry: bool = self.read_only or level == MethodOptions.IDEMPOTENT
         self.path = f"/{self.service}/{self.name}"
@@ -54,8 +64,9 @@ class Method:
 
 METHODS = {
     method.name: Method(method)
-    for module in (backups_pb2, collections_pb2, operations_pb2, quality_pb2, textures_pb2)
-    for service in module.DESCRIPTOR.services_by_name.values()
+    for module in pkgutil.iter_modules(v1.__path__, "texsim.v1.")
+    if module.name.endswith("_pb2")
+    for service in import_module(module.name).DESCRIPTOR.services_by_name.values()
     for method in service.methods
 }
 

@@ -17,10 +17,13 @@ class Server:
         client = Client(server.address)
     """
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, *, on_demand: bool = False) -> None:
+        """A server for one command loads its services `on_demand`."""
         with ExitStack() as parts:
             self.service = Service(settings, parts)
             gateway = Gateway(self.service, parts)
+            if not on_demand:
+                gateway.load_all()
             self._listener = Listener(gateway)
             parts.callback(self._listener.close)
             self.address = self._listener.address

@@ -35,7 +35,7 @@ class Service:
     def __init__(self, settings: Settings, parts: ExitStack) -> None:
         self.settings = settings
         self.replica = secrets.token_hex(8)  # this process, as the holder of leases
-        self.access = Access(settings.write_keys, settings.read_keys)
+        self.access = Access(settings)
         self.admission = Admission(settings.max_calls, settings.max_request_mib << 20)
         self.metrics = Metrics()
 

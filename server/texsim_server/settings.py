@@ -19,11 +19,22 @@ def _split(keys: Any) -> Any:
     return keys.replace(",", " ").split() if isinstance(keys, str) else keys
 
 
+def _origin(site: str) -> str:
+    """As a browser sends it."""
+    origin = site.lower().removesuffix("/")
+    if not re.fullmatch(r"https?://[a-z0-9.\-\[\]:]+", origin):
+        raise ValueError(f"{site!r} is not an origin, such as https://shop.example")
+    return origin.removesuffix(":443" if origin.startswith("https") else ":80")
+
+
 def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 Keys = Annotated[list[SecretStr], NoDecode, BeforeValidator(_split)]
+Origins = Annotated[
+    list[Annotated[str, AfterValidator(_origin)]], NoDecode, BeforeValidator(_split)
+]
 Folder = Annotated[Path, AfterValidator(Path.expanduser)]  # a shell leaves the ~ of --data=~/x
 
 
@@ -45,18 +56,34 @@ class Settings(BaseSettings):
 
     write_keys: Keys = []
     read_keys: Keys = []
+    search_keys: Keys = []  # each KEY, or KEY:COLLECTION:COLLECTION...
+    search_rate: float = Field(default=10, gt=0, allow_inf_nan=False)
+    allow_origins: Origins = []
     tls_cert: Path | None = None
     tls_key: Path | None = None
     tls_client_ca: Path | None = None
 
     webhook: str | None = Field(default=None, repr=False)
 
+    def search_scopes(self) -> dict[str, list[str]]:
+        """Each search key, and the collections that it is confined to."""
+        scopes: dict[str, list[str]] = {}
+        for entry in self.search_keys:
+            key, *collections = entry.get_secret_value().split(":")
+            if key in scopes or not all(collections):
+                raise ValueError("give each search key once, as KEY or KEY:COLLECTION:COLLECTION")
+            scopes[key] = collections
+        return scopes
+
     @model_validator(mode="after")
     def _refuse_what_is_unsafe(self) -> Self:
-        keys = self.write_keys + self.read_keys
+        keys = [key.get_secret_value() for key in self.write_keys + self.read_keys]
+        if self.search_scopes().keys() & keys:
+            raise ValueError("a search key is public, so it cannot also be a read or write key")
+        keys += self.search_scopes()
         if any(len(key) < MIN_KEY_LENGTH for key in keys):
             raise ValueError(f"an API key must have at least {MIN_KEY_LENGTH} characters")
-        if not all(key.get_secret_value().isascii() for key in keys):
+        if not all(key.isascii() for key in keys):
             raise ValueError("an API key must be ASCII, as it travels in a header")
         for address in filter(None, (self.listen, self.http)):
             host, _ = split_address(address)

@@ -9,7 +9,7 @@ from PIL import Image
 from tests.console.sites import ODD_IDS, image, stock
 from tests.servers import pattern, png
 from texsim_client import Item, Not, TexsimError
-from texsim_server.console.errors import STATUSES
+from texsim_server.console.responses import STATUSES
 
 
 def test_searches_give_what_grpc_gives(api, client):
@@ -39,14 +39,17 @@ def test_a_repeated_filter_key_means_any_of_its_values(api, client):
     ("path", "status", "words"),
     [
         ("search?id=nope", 404, "no texture 'nope'"),
-        ("search", 400, "id: Field required"),
+        ("search", 400, "id"),
         ("search?id=t00&n=0", 400, "n must be"),
-        ("search?id=t00&n=many", 400, "integer"),
+        ("search?id=t00&n=many", 400, "n field"),
         ("search?id=t00&wher=kind=odd", 400, "no parameter 'wher'"),
         ("textures?size=5", 400, "there are: page_size, page_token"),
         ("search?id=t00&where=kind", 400, "KEY=VALUE"),
         ("search?id=t00&region=1,2", 400, "X,Y,WIDTH,HEIGHT"),
         ("search?id=t00&region=nan,0,1,1", 400, "region"),
+        ("search?id=t00&n=1&n=2", 400, "n is given twice"),
+        ("search?id=t00&exact=perhaps", 400, "true or false"),
+        ("search?id=t00&collection=other", 400, "collection is given twice"),
         ("search?id=t00&weight=1", 400, "one weight each"),
         ("search?id=t00&feature=mrsar", 409, "no feature mrsar"),
         ("nothing", 404, "openapi.json"),
@@ -66,10 +69,15 @@ def test_a_bad_body_is_told_why(api, client):
         (api.post("search", content=b"{", headers=as_json), "not an image"),
         (api.post("search", files={"image": image(0)}), "--data-binary"),
         (api.post("evaluations", data={"truth": "x"}), "Content-Type"),
-        (api.post("evaluations", content=rb'{"truth": "\ud800"}', headers=as_json), "Invalid JSON"),
-        (api.post("evaluations", json={}), "truth: Field required"),
-        (api.post("experiments", json={"name": "e", "kind": "grouping", "size": 5}), "size: Un"),
-        (api.post("monitors", json={"name": "m", "watch": {"truht": "x"}}), "watch.truht"),
+        (api.post("evaluations", content=rb'{"truth": "\ud800"}', headers=as_json), "not JSON"),
+        (api.post("evaluations", json=[]), "JSON object"),
+        (api.post("evaluations", json={"n": "ten"}), "field n must be in []"),
+        (api.post("search?id=t00", content=image(0)), "oneof"),
+        (
+            api.post("experiments", json={"name": "e", "kind": "grouping", "size": 5}),
+            'named "size"',
+        ),
+        (api.post("monitors", json={"name": "m", "watch": {"truht": "x"}}), 'named "truht"'),
         (api.put("texture?id=a&metdata=k=v", content=image(1)), "no parameter 'metdata'"),
     ]:
         assert response.status_code == 400
@@ -90,6 +98,40 @@ def test_any_id_survives_the_trip(api, client):
         assert api.put("texture", params={"id": id}, content=image(seed)).json()["id"] == id
         assert api.get("original", params={"id": id}).content == client.get_image(id) == image(seed)
     assert [each["id"] for each in api.get("textures").json()["textures"]] == sorted(ODD_IDS)
+
+
+def test_a_texture_is_deleted(api, client):
+    stock(client, 2)
+    assert [api.delete("texture?id=t00").status_code for _ in range(2)] == [204, 404]
+    assert [texture.id for texture in client.list_textures()] == ["t01"]
+
+
+def test_a_call_with_no_route_of_its_own_is_posted_to_its_name(server, client):
+    stock(client, 2)
+    body = {"collection": client.collection, "first": {"id": "t00"}, "second_id": "t01"}
+    distance = server.http.post("/api/Compare", json=body).json()["distance"]
+    assert distance == client.search(id="t00").hits[0].distance
+
+
+def test_a_truth_comes_from_folders_metadata_or_a_file(api, client):
+    stock(client, 4)
+    client.ingest(Item(f"{n % 2}/{n}", image(n)) for n in range(6))
+    assert api.post("truths", json={"name": "a"}).json()["texture_count"] == 6
+    by_kind = api.post("truths", json={"name": "b", "metadata_key": "kind"})
+    assert by_kind.json()["texture_count"] == 4
+    table = b"id,class\nt00,a\nt01,a\nt02,b\nnope,b\n"
+    refused = api.post("truths/file?name=c&file_name=mine.csv&form=classes", content=table)
+    assert "mine.csv" in refused.json()["message"]
+    assert api.post("truths/file?name=c&skip_unknown=1", content=table).json()["skipped_count"] == 1
+
+
+def test_an_error_carries_its_choice_on_both_transports(api, client):
+    stock(client, 4)
+    expected = {"field": "kind", "options": ["grouping", "pair-of-pairs"]}
+    assert api.post("experiments", json={"name": "e"}).json()["choice"] == expected
+    with pytest.raises(TexsimError) as raised:
+        client.create_experiment("e", "sorting")
+    assert asdict(raised.value.choice) == expected
 
 
 def test_an_upload_replaces_nothing_unasked_and_keeps_metadata(api, client):

@@ -10,7 +10,7 @@ import trustme
 
 from tests.console.sites import READ_KEY, WRITE_KEY, bearer, console_server, image, stock
 from tests.servers import local_server
-from texsim.wire import MAX_IMAGE_BYTES
+from texsim.wire import MAX_IMAGE_BYTES, METHODS
 from texsim_client import Client, FailedPrecondition
 from texsim_server.console.calls import MAX_JSON_BYTES
 
@@ -46,7 +46,11 @@ def test_every_route_needs_a_key_and_only_reading_takes_a_read_key(locked):
     for method, path in [*routes, ("get", "/metrics"), ("get", "/api/openapi.json")]:
         url = path.format(collection="default", name="x", experiment="x")
         assert locked.http.request(method, url).status_code == 401, path
-        reads = method == "get" or path.endswith(("/search", "/preview"))
+        if path.startswith("/api/participation/"):
+            assert locked.http.request(method, url, headers=bearer(WRITE_KEY)).status_code == 401
+            continue
+        call = paths.get(path, {}).get(method, {}).get("summary")
+        reads = method == "get" or METHODS[call].read_only
         status = locked.http.request(method, url, headers=bearer(READ_KEY)).status_code
         assert (status != 403) == reads, path
 
@@ -102,7 +106,7 @@ def test_overload_is_refused_and_a_client_that_leaves_frees_its_place(tmp_path):
     ],
 )
 def test_without_keys_only_loopback_names_are_answered(server, host, status):
-    for path in ("/", "/metrics", "/api/collections"):
+    for path in ("/metrics", "/api/collections", "/api/openapi.json"):
         assert server.http.get(path, headers={"Host": host}).status_code == status
 
 

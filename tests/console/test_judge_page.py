@@ -12,12 +12,14 @@ def start(page, server, client, kind, trials=None):
     if trials:
         design.get_by_label("Trials").fill(str(trials))
     design.get_by_role("button", name="Create").click()
+    page.goto(page.get_by_label("Invitation").input_value())
     page.get_by_label("Your name").fill("<i>Ann</i>")
     page.keyboard.press("Enter")
 
 
-def save_truth(page):
-    page.get_by_role("link", name="See the experiment").click()
+def save_truth(page, server, client):
+    expect(page.get_by_text("Thank you")).to_be_visible()
+    page.goto(link(server, "judge", client, experiment="e"))
     expect(page.get_by_role("row").last).to_contain_text("<i>Ann</i>finished")
     page.get_by_role("button", name="Save as ground truth").click()
 
@@ -59,11 +61,12 @@ def test_group_then_train(page, server, client, api):
     expect(page.get_by_role("heading", name="7 to sort")).to_be_visible()
     assert not re.search(r"t\d\d", page.locator("main").inner_html())
     ids = sitting(api)["ids"]
-    assert sitting(api)["arrangement"]["groups"] == [[*ids[:4], ids[8]], ids[4:8]]
+    groups = sitting(api)["arrangement"]["groups"]
+    assert [group["ids"] for group in groups] == [[*ids[:4], ids[8]], ids[4:8]]
     page.once("dialog", lambda question: question.accept())
     page.get_by_role("button", name="Finish").click()
 
-    save_truth(page)
+    save_truth(page, server, client)
     page.get_by_role("button", name="Train").click()
     report = page.locator(".training")
     expect(report).to_contain_text("Trained perceptual on 16 textures")
@@ -93,7 +96,7 @@ def test_pairs_by_keyboard_resume_and_become_a_truth(page, server, client, api):
     on_trial(3, "ArrowLeft")
     on_trial(4, "ArrowRight")
 
-    save_truth(page)
+    save_truth(page, server, client)
     assert [trial["chosen"] for trial in sitting(api)["trials"]] == [1, 0, 0, 1]
     page.get_by_role("button", name="Evaluate").click()
     expect(page.locator(".leaderboard th").nth(1)).to_have_text("pair-of-pairs")

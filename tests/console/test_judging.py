@@ -1,9 +1,11 @@
+import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.console.sites import image, stock
+from tests.console.sites import bearer, image, stock
 from texsim_client import Item, SuppliedFeature
+from texsim_client.experiments import Participant
 from texsim_server.quality.truths import judgements_of
 
 IDS = [f"t{n:02}" for n in range(6)]
@@ -20,15 +22,37 @@ class Study:
 
     def __init__(self, api):
         self.api = api
+        self.tokens = {}
 
     def create(self, kind, **design):
+        self.tokens = {}
         return self.api.post("experiments", json={"name": "e", "kind": kind, **design})
 
+    def call(self, method, route, token, **body):
+        url = self.api.base_url.join(f"/api/participation/{route}")
+        return self.api.request(method, url, headers=bearer(token), json=body or None)
+
+    def join(self, name):
+        invitation = self.api.post("experiments/e/invitation").json()["token"]
+        return self.call("POST", "join", invitation, participant=name)
+
+    def token(self, name):
+        if name not in self.tokens:
+            self.tokens[name] = self.join(name).json()["token"]
+        return self.tokens[name]
+
     def sitting(self, name):
-        return self.api.get("experiments/e/sitting", params={"participant": name}).json()
+        sitting = self.call("GET", "sitting", self.token(name)).json()
+        for trial in sitting["trials"]:
+            trial["pairs"] = [pair["ids"] for pair in trial["pairs"]]
+        arrangement = sitting["arrangement"]
+        arrangement["groups"] = [group["ids"] for group in arrangement["groups"]]
+        return sitting
 
     def put(self, route, name, **body):
-        return self.api.put(f"experiments/e/{route}", params={"participant": name}, json=body)
+        if "groups" in body:
+            body["groups"] = [{"ids": ids} for ids in body["groups"]]
+        return self.call("PUT", route, self.token(name), **body)
 
     def answer_all(self, name, choose):
         def answer(trial):
@@ -65,16 +89,76 @@ def test_everyone_gets_the_same_trials_in_an_order_and_on_sides_of_their_own(stu
     assert len(content(ann)) == 60
     assert all(len(trial) == 2 and set(map(len, trial)) == {2} for trial in content(ann))
     assert 10 < sum(lowest(trial["pairs"]) == trial["pairs"][0] for trial in ann) < 50
-    assert study.participants() == []
 
 
-def test_a_participant_has_one_record_however_they_type_their_name(study):
+def test_typing_a_name_that_is_taken_opens_nothing(study):
     study.create("pair-of-pairs", trial_count=5)
-    first = study.sitting("Zoë Lee")["trials"][0]
-    for name, side in (("Zoë Lee", 0), (" zoe\u0308  LEE", 1)):
-        study.put("answer", name, trial=first["number"], pair=first["pairs"][side])
-    assert study.participants() == [{"participant": "Zoë Lee", "done": 1, "finished": False}]
-    assert [trial["chosen"] for trial in study.sitting("zoë lee")["trials"]] == [1, *[None] * 4]
+    study.answer_all("Zoë Lee", lowest)
+    assert study.join(" zoe\u0308  LEE").status_code == 409
+    assert study.join(" ").status_code == 400
+    assert study.participants() == [{"participant": "Zoë Lee", "done": 5, "finished": True}]
+
+
+def test_a_removed_participant_cannot_come_back_from_an_open_tab(study, api):
+    study.create("grouping")
+    study.put("arrangement", "Ann", groups=[IDS[:2]])
+    api.delete("experiments/e/sitting?participant=ann")
+    assert study.put("arrangement", "Ann", groups=[IDS[:2]]).status_code == 401
+    assert study.participants() == []
+    study.join("Ann")  # a namesake
+    assert study.put("arrangement", "Ann", groups=[IDS[:2]]).status_code == 401
+
+
+def test_a_saved_truth_says_when_the_answers_have_changed(study, client):
+    def outdated():
+        return [truth.outdated for truth in client.get_experiment("e").truths]
+
+    study.create("pair-of-pairs", trial_count=30)
+    study.answer_all("Ann", lowest)
+    for change in (
+        lambda: study.answer_all("Bob", lowest),
+        lambda: client.delete_sitting("e", "Bob"),
+        lambda: client.delete_textures(["t00"]),
+    ):
+        client.save_answers("e", "said", replace=True)
+        assert outdated() == [False]
+        change()
+        assert outdated() == [True]
+    client.delete_truth("said")
+    assert outdated() == []
+
+
+def test_deleted_textures_finish_nobody(study, client):
+    study.create("pair-of-pairs", trial_count=5)
+    study.answer_all("Ann", lowest)
+    study.token("Bob")
+    client.delete_textures(IDS)
+    assert [each["finished"] for each in study.participants()] == [True, False]
+    assert client.get_experiment("e").missing_count == 6
+    assert study.call("GET", "sitting", study.token("Bob")).status_code == 409
+
+
+def test_records_from_before_there_were_links_open_whole(server, client):
+    stock(client, 4)
+    collection = server.service.collections.get(client.collection)
+    experiment = {
+        "name": "e",
+        "kind": "pair-of-pairs",
+        "created": "2026-12-01T10:00:00Z",
+        "seed": "0123456789abcdef",
+        "digests": {texture.id: texture.digest for texture in client.list_textures()},
+        "trials": [[IDS[:2], IDS[2:4]]],
+    }
+    arrangement = {"groups": [], "finished": False, "revision": 0, "window": ""}
+    ann = {"name": "Ann", "choices": {"0": 1}, "arrangement": arrangement}
+    for kind, name, record in (
+        ("experiment", "e", experiment),
+        ("participant in e (0123456789abcdef)", "ann", ann),
+    ):
+        collection.store.put_record(collection.scope, kind, name, json.dumps(record).encode())
+    with Participant(server.address, api_key=client.invite("e", "Ann")) as returning:
+        (trial,) = returning.get_sitting().trials
+    assert sorted(trial.pairs[trial.chosen].ids) == IDS[2:4]
 
 
 def test_the_truth_holds_every_answer_with_the_chosen_pair_first(study, server, client):
@@ -144,11 +228,10 @@ def test_impossible_designs_and_answers_are_refused(study):
     for refused in (
         study.put("arrangement", "Ann", groups=[IDS[:2], IDS[1:3]]),
         study.put("arrangement", "Ann", groups=[IDS]),
-        study.put("arrangement", " ", groups=[IDS[:2]]),
         study.put("answer", "Ann", trial=0, pair=IDS[:2]),
     ):
         assert refused.status_code == 400
-    assert study.participants() == []
+    assert study.sitting("Ann")["arrangement"]["groups"] == []
 
 
 def test_answers_go_with_their_participant_or_their_experiment(study, api):

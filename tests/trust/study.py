@@ -9,6 +9,7 @@ import numpy as np
 
 from tests.servers import pattern, png
 from texsim_client import Client, Item, SuppliedFeature
+from texsim_client.experiments import Participant
 
 COMPOSED, DECOMPOSED = (unicodedata.normalize(form, "chêne") for form in ("NFC", "NFD"))
 IDS = [f"{kind}/{n}" for kind in ("ash", "elm", DECOMPOSED) for n in range(4)]
@@ -32,8 +33,7 @@ def fill(server):
         client.get_image(IDS[0], thumbnail=True)
         add_truths(client)
         add_monitors(client)
-    with console(server) as http:
-        add_experiments(http)
+        add_experiments(server, client)
     with Client(server.address, collection="twins") as client:
         client.create_collection(FEATURE, size=64)
         client.ingest(Item(id, image, {"name": id}) for id, image in TWINS.items())
@@ -54,20 +54,20 @@ def add_monitors(client):
     client.create_monitor("firing", truth="sorted", minimums={"g@10": 1}, interval_seconds=86400)
 
 
-def add_experiments(http):
-    def send(method, path, body, **parameters):
-        response = http.request(method, EXPERIMENTS + path, json=body, params=parameters)
-        response.raise_for_status()
+def add_experiments(server, client):
+    def joined(experiment, name):
+        participant = Participant(server.address, api_key=client.invite(experiment))
+        participant.join(name)
+        return participant
 
-    send("POST", "", {"name": "piles", "kind": "grouping", "ids": IDS})
-    piles = {"groups": [IDS[:5], IDS[5:11]], "finished": True}
-    send("PUT", "/piles/arrangement", piles, participant="First")
-    send("PUT", "/piles/arrangement", {"groups": [IDS[-2:]]}, participant="Second")
-    send("POST", "", {"name": "pairs", "kind": "pair-of-pairs", "ids": IDS, "trial_count": 6})
-    sitting = http.get(f"{EXPERIMENTS}/pairs/sitting", params={"participant": "First"}).json()
-    for trial in sitting["trials"][:4]:
-        answer = {"trial": trial["number"], "pair": trial["pairs"][0]}
-        send("PUT", "/pairs/answer", answer, participant="First")
+    client.create_experiment("piles", "grouping", ids=IDS)
+    with joined("piles", "First") as first, joined("piles", "Second") as second:
+        first.arrange([IDS[:5], IDS[5:11]], finished=True)
+        second.arrange([IDS[-2:]])
+    client.create_experiment("pairs", "pair-of-pairs", ids=IDS, trial_count=6)
+    with joined("pairs", "First") as first:
+        for trial in first.get_sitting().trials[:4]:
+            first.answer(trial.number, trial.pairs[0].ids)
 
 
 def records(server):
@@ -101,8 +101,10 @@ def answers(http, experiment):
     sitting = http.get(path, params={"participant": "First"}).json()
     answered = [trial for trial in sitting["trials"] if trial.get("chosen") is not None]
     return {
-        "groups": sitting["arrangement"]["groups"],
-        "pairs": {trial["number"]: sorted(trial["pairs"][trial["chosen"]]) for trial in answered},
+        "groups": [group["ids"] for group in sitting["arrangement"]["groups"]],
+        "pairs": {
+            trial["number"]: sorted(trial["pairs"][trial["chosen"]]["ids"]) for trial in answered
+        },
     }
 
 

@@ -55,6 +55,9 @@ def test_every_call_needs_a_key_and_a_change_needs_a_write_key(channel, name):
     for wrong in ("", "Bearer", WRITER, f"Basic {WRITER}", f"Bearer {WRITER[:-1]}"):
         assert code_of(channel, path, wrong) == "UNAUTHENTICATED"
     allowed = code_of(channel, path, f"Bearer {WRITER}")
+    if ".Participation/" in path:  # only its tokens open it
+        assert allowed == "UNAUTHENTICATED"
+        return
     assert allowed not in (*refusals, "INTERNAL", "UNKNOWN")
     assert code_of(channel, path, f"bearer {SECOND}") == allowed
     as_reader = allowed if name.startswith(READING) else "PERMISSION_DENIED"

@@ -1,25 +1,25 @@
 """The web application: the page, the JSON API and the metrics."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
-from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 
 from anyio.to_thread import current_default_thread_limiter
-from fastapi import Depends, FastAPI, Request, Response
-from fastapi.responses import FileResponse
-from fastapi.security import HTTPBearer
-from fastapi.staticfiles import StaticFiles
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from starlette.applications import Starlette
+from starlette.requests import Request
+from starlette.responses import FileResponse, Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
-from texsim.errors import Failure, NotFound, TexsimError
+from texsim.errors import NotFound, TexsimError
 from texsim_server.api.gateway import Gateway
-from texsim_server.console.calls import api_router
-from texsim_server.console.errors import error_response
+from texsim_server.console.calls import call_routes
 from texsim_server.console.guard import Guard
-from texsim_server.console.routes import collections, judging, quality, search, textures
+from texsim_server.console.openapi import describe
+from texsim_server.console.responses import error_response, response_of
+from texsim_server.serving.access import bearer_key
 
 STATIC = Path(__file__).with_name("static")
 SPARE_THREADS = 4  # for the page's files and the metrics, when every call is busy
@@ -27,52 +27,38 @@ SPARE_THREADS = 4  # for the page's files and the metrics, when every call is bu
 
 def create_app(gateway: Gateway) -> ASGIApp:
     service = gateway.service
+    calls = call_routes(gateway)
 
     @asynccontextmanager
-    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+    async def lifespan(_: Starlette) -> AsyncIterator[None]:
         current_default_thread_limiter().total_tokens = service.settings.max_calls + SPARE_THREADS
         yield
 
-    app = FastAPI(
-        title="texsim",
-        version=version("texsim"),
-        openapi_url=None,  # served below, behind the keys, and with no page from another host
-        redirect_slashes=False,
-        lifespan=lifespan,
-        generate_unique_id_function=lambda route: route.endpoint.__name__,
-        exception_handlers={404: _no_such_route, 405: _no_such_route},
-    )
-    app.state.gateway = gateway
+    def for_readers(respond: Callable[[], Response]) -> Callable[[Request], Response]:
+        def serve(request: Request) -> Response:
+            key = bearer_key(request.headers.get("authorization", ""))
+            try:
+                service.access.check(key, writes=False)
+            except TexsimError as error:
+                return error_response(error)
+            return respond()
 
-    description = api_router()
+        return serve
 
-    @description.get("/openapi.json", name="Describe", include_in_schema=False)
-    def describe() -> dict[str, Any]:
-        return app.openapi()
-
-    routers = [part.router for part in (search, textures, collections, quality, judging)]
-    for router in (*routers, description):
-        app.include_router(
-            router,
-            prefix="/api",
-            dependencies=[Depends(HTTPBearer(auto_error=False))],  # only tells OpenAPI of the keys
-            responses={"default": {"model": Failure, "description": "An error"}},
-        )
-
-    @app.get("/metrics", include_in_schema=False)
-    def metrics(request: Request) -> Response:
-        try:
-            service.access.check(request.headers.get("authorization", ""), writes=False)
-        except TexsimError as error:
-            return error_response(error)
+    def metrics() -> Response:
         return Response(generate_latest(service.metrics.registry), media_type=CONTENT_TYPE_LATEST)
 
-    @app.get("/", include_in_schema=False)
-    async def page() -> Response:
-        return FileResponse(STATIC / "index.html")
-
-    app.mount("/static", StaticFiles(directory=STATIC))
-    return Guard(app, service.access.is_open)
+    routes = [
+        *calls,
+        Route("/api/openapi.json", for_readers(lambda: response_of(describe(calls)))),
+        Route("/metrics", for_readers(metrics)),
+        Route("/", lambda _: FileResponse(STATIC / "index.html")),
+        Mount("/static", StaticFiles(directory=STATIC)),
+    ]
+    handlers = dict.fromkeys([404, 405], _no_such_route)
+    app = Starlette(routes=routes, exception_handlers=handlers, lifespan=lifespan)
+    app.router.redirect_slashes = False
+    return Guard(app, calls, service.access.is_open, service.settings.allow_origins)
 
 
 async def _no_such_route(request: Request, error: Exception) -> Response:

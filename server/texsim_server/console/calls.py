@@ -1,132 +1,102 @@
-"""HTTP requests -> calls through the gateway, with the keys, limits and metrics of gRPC."""
+"""The routes that the .proto files declare, served through the gateway as gRPC's calls are."""
 
 import asyncio
-from collections.abc import Callable, Coroutine
-from functools import cached_property
-from typing import Annotated, Any
+from typing import Any
 
-from fastapi import APIRouter, Depends, Request, Response
-from fastapi.dependencies.utils import get_flat_params
-from fastapi.exceptions import RequestValidationError
-from fastapi.routing import APIRoute
-from pydantic import TypeAdapter, ValidationError
-from starlette.requests import ClientDisconnect
+from pydantic_core import from_json
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+from starlette.routing import Route
 from starlette.types import Message
 
-from texsim.errors import Cancelled, InvalidArgument, TexsimError
-from texsim.wire import MAX_IMAGE_BYTES, METHODS
-from texsim_server.api.gateway import Gateway
-from texsim_server.console.errors import as_invalid_argument, error_response
-from texsim_server.serving.admission import reserve
+from texsim.errors import Cancelled, InvalidArgument, PermissionDenied, TexsimError
+from texsim.v1 import options_pb2
+from texsim.wire import MAX_IMAGE_BYTES, METHODS, Method
+from texsim_server.api.gateway import Gateway, Serving
+from texsim_server.console.parameters import Parameters
+from texsim_server.console.responses import error_response, response_of
+from texsim_server.serving.access import bearer_key
 
 MAX_JSON_BYTES = 16 * 2**20
-
-# As `openapi_extra`, marks a route whose body is a file.
-TAKES_FILE = {
-    "requestBody": {
-        "required": True,
-        "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}},
-    }
-}
+SILENCE_SECONDS = 60  # a body that stops for this long has lost its client
+KEY_PARAMETER = "api_key"  # for an <img>, which cannot send a header
 
 
-async def _gateway(request: Request) -> Gateway:
-    gateway: Gateway = request.app.state.gateway
-    return gateway
+class CallRoute(Route):
+    def __init__(self, gateway: Gateway, call: Method, declared: options_pb2.Route) -> None:
+        self.verb = str(declared.WhichOneof("path"))
+        super().__init__(f"/api{getattr(declared, self.verb)}", self._serve, methods=[self.verb])
+        self.call = call
+        self.declared = declared
+        self.parameters = Parameters(call, declared.file)
+        self._gateway = gateway
 
-
-async def _content(request: Request) -> bytes:
-    content = await request.body()
-    if not content or request.headers.get("content-type", "").startswith("multipart/"):
-        raise InvalidArgument("send the file itself as the body: curl --data-binary @FILE")
-    return content
-
-
-Api = Annotated[Gateway, Depends(_gateway)]
-File = Annotated[bytes, Depends(_content)]
-
-
-def api_router(prefix: str = "") -> APIRouter:
-    return APIRouter(prefix=prefix, route_class=CallRoute)
-
-
-class CallRoute(APIRoute):
-    """A route whose `name` is that of its gRPC call, or a new one if gRPC has no such call."""
-
-    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        handle = super().get_route_handler()
-
-        async def serve(request: Request) -> Response:
-            gateway = await _gateway(request)
-            leaving: asyncio.Future[Message] = asyncio.Future()
-            try:
-                gateway.authorize(self._rights(request), request.headers.get("authorization", ""))
-                with gateway.serving(self.name, lambda: not leaving.done()):
-                    self._check_parameters(request)
-                    received = await self._received(request)
-                    leaving = asyncio.ensure_future(request.receive())  # all that can follow a body
-                    try:
-                        return await handle(received)
-                    except RequestValidationError as error:
-                        raise as_invalid_argument(error) from None
-            except TexsimError as error:
-                return error_response(error)
-            finally:
-                leaving.cancel()
-
-        return serve
-
-    def _rights(self, request: Request) -> str:
-        """The gRPC call that a key must be allowed to make."""
-        if self.name in METHODS:
-            return self.name
-        return "GetTruth" if request.method == "GET" else "CreateTruth"
-
-    @cached_property
-    def _parameters(self) -> set[str]:
-        return {field.alias for field in get_flat_params(self.dependant)}
-
-    def _check_parameters(self, request: Request) -> None:
-        """The framework ignores unknown names, so a mistyped filter would pass for no filter."""
-        if unknown := request.query_params.keys() - self._parameters:
-            names = ", ".join(sorted(self._parameters - request.path_params.keys())) or "none"
-            raise InvalidArgument(f"there is no parameter {min(unknown)!r}; there are: {names}")
-
-    async def _received(self, request: Request) -> Request:
-        """The request with its body read, unless that is too long."""
-        takes_file = self.openapi_extra == TAKES_FILE
-        limit = MAX_IMAGE_BYTES if takes_file else MAX_JSON_BYTES
-        count = 0
-
-        def make_room(size: int) -> None:
-            if size > limit:
-                raise InvalidArgument(f"the request is over the limit of {limit >> 20} MiB")
-            reserve(size)
-
-        async def receive() -> Message:
-            nonlocal count
-            message = await request.receive()
-            count += len(message.get("body", b""))
-            make_room(count)
-            return message
-
-        make_room(int(request.headers.get("content-length", 0)))
-        received = Request(request.scope, receive)
+    async def _serve(self, request: Request) -> Response:
+        leaving: asyncio.Future[Message] = asyncio.Future()
         try:
-            body = await received.body()
-        except ClientDisconnect:
-            raise Cancelled("the client went away") from None
-        if body and self.body_field:
-            content_type = request.headers.get("content-type", "")
-            _check_json(body, content_type, self.body_field.field_info.annotation)
-        return received
+            key = self._key(request)
+            with Serving(self._gateway, self.call, key, lambda: not leaving.done()) as serving:
+                body = await self._body(request, serving)
+                leaving = asyncio.ensure_future(request.receive())  # all that can follow a body
+                return await run_in_threadpool(self._answer, request, body, serving)
+        except TexsimError as error:
+            return error_response(error)
+        finally:
+            leaving.cancel()
+
+    def _key(self, request: Request) -> str:
+        key, access = request.query_params.get(KEY_PARAMETER), self._gateway.service.access
+        if key and not (access.is_open or access.search_key(key)):
+            raise PermissionDenied(f"{KEY_PARAMETER} takes only a search key, as URLs are logged")
+        return key or bearer_key(request.headers.get("authorization", ""))
+
+    async def _body(self, request: Request, serving: Serving) -> bytes:
+        limit = MAX_IMAGE_BYTES if self.declared.file else MAX_JSON_BYTES
+        size = int(request.headers.get("content-length", 0))
+        body, chunks = bytearray(), request.stream()
+        while size <= limit:
+            serving.expect(size)
+            try:
+                async with asyncio.timeout(SILENCE_SECONDS):
+                    chunk = await anext(chunks)
+            except (ClientDisconnect, TimeoutError):
+                raise Cancelled("the client went away") from None
+            if not chunk:
+                return bytes(body)
+            body += chunk
+            size = max(size, len(body))
+        raise InvalidArgument(f"the request is over the limit of {limit >> 20} MiB")
+
+    def _answer(self, request: Request, body: bytes, serving: Serving) -> Response:
+        given = [entry for entry in request.query_params.multi_items() if entry[0] != KEY_PARAMETER]
+        given += request.path_params.items()
+        if "known_version" in self.parameters.paths and "if-none-match" in request.headers:
+            given.append(("known_version", request.headers["if-none-match"].strip('W/"')))
+        media_type = request.headers.get("content-type", "").lower()
+        if self.declared.file and (not body or media_type.startswith("multipart/")):
+            raise InvalidArgument("send the file itself as the body: curl --data-binary @FILE")
+        fields = _json_object(body, media_type) if body and not self.declared.file else {}
+        result = serving.run(iter([self.parameters.request(given, fields, body)]))
+        return response_of(getattr(result, self.declared.reply) if self.declared.reply else result)
 
 
-def _check_json(body: bytes, content_type: str, shape: Any) -> None:
-    """Stricter than the framework, which lets unknown fields and half a surrogate pair through."""
-    if not content_type.lower().startswith("application/json"):
+def call_routes(gateway: Gateway) -> list[CallRoute]:
+    return [
+        CallRoute(gateway, method, declared)
+        for method in METHODS.values()
+        if method.shape == "unary_unary"
+        for declared in method.routes or [options_pb2.Route(post=f"/{method.name}")]
+    ]
+
+
+def _json_object(body: bytes, media_type: str) -> dict[str, Any]:
+    if not media_type.startswith("application/json"):
         raise InvalidArgument("send JSON, with the header Content-Type: application/json")
     try:
-        TypeAdapter(shape).validate_json(body, extra="forbid")
-    except ValidationError as error:
-        raise as_invalid_argument(error) from None
+        fields = from_json(body)
+    except ValueError as error:
+        raise InvalidArgument(f"the body is not JSON: {error}") from None
+    if not isinstance(fields, dict):
+        raise InvalidArgument("the body must be a JSON object")
+    return fields

@@ -1,10 +1,15 @@
 """Keeps other sites' pages from reading or changing anything through the user's browser."""
 
+from collections.abc import Sequence
+
 from starlette.datastructures import Headers, MutableHeaders
+from starlette.middleware.cors import CORSMiddleware
+from starlette.routing import Match
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from texsim.errors import PermissionDenied
-from texsim_server.console.errors import error_response
+from texsim_server.console.calls import CallRoute
+from texsim_server.console.responses import error_response
 from texsim_server.serving.addresses import is_loopback
 
 HEADERS = {
@@ -23,46 +28,81 @@ HEADERS = {
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, is_open: bool) -> None:
+    def __init__(
+        self, app: ASGIApp, routes: Sequence[CallRoute], is_open: bool, origins: Sequence[str]
+    ) -> None:
         self._app = app
+        self._shared_app = CORSMiddleware(
+            app, origins, allow_methods=["*"], allow_headers=["Authorization"]
+        )
+        self._search_routes = [route for route in routes if route.call.for_search_keys]
+        self._participant_routes = [route for route in routes if route.call.for_participants]
         self._is_open = is_open
+        self._origins = origins
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
+        headers = Headers(scope=scope)
+        is_shared = self._is_shared(scope, headers)
 
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                headers = MutableHeaders(scope=message)
+                sent = MutableHeaders(scope=message)
+                if is_shared:
+                    sent["Cross-Origin-Resource-Policy"] = "cross-origin"
                 for name, value in HEADERS.items():
-                    headers.setdefault(name, value)
+                    sent.setdefault(name, value)
             await send(message)
 
-        objection = self._objection(scope)
-        app = error_response(PermissionDenied(objection)) if objection else self._app
+        app = self._shared_app if is_shared else self._app
+        if objection := self._objection(scope, headers, is_shared):
+            app = error_response(PermissionDenied(objection))
         await app(scope, receive, send_with_headers)
 
-    def _objection(self, scope: Scope) -> str | None:
-        headers = Headers(scope=scope)
-        host = headers.get("host", "")
+    def _is_shared(self, scope: Scope, headers: Headers) -> bool:
+        """Whether an allowed site is calling the API. With no keys, it may only search."""
+        # An <img> sends no Origin.
+        origin = headers.get("origin") or "/".join(headers.get("referer", "").split("/")[:3])
+        if origin not in self._origins or not scope["path"].startswith("/api/"):
+            return False
+        is_preflight = scope["method"] == "OPTIONS"
+        return is_preflight or not self._is_open or _is_among(scope, self._search_routes)
+
+    def _objection(self, scope: Scope, headers: Headers, is_shared: bool) -> str | None:
         # A page that points its own name at this machine has no key, so with keys any name is safe.
-        if self._is_open and not _names_this_machine(host):
+        if self._is_open and not _is_local(headers) and not self._is_for_participants(scope):
             return (
                 "without API keys this server answers only to localhost: "
                 "set TEXSIM_WRITE_KEYS to reach it by another name"
             )
         is_link = scope["path"] == "/" and headers.get("sec-fetch-dest") == "document"
-        if _is_foreign(headers) and not (is_link and scope["method"] == "GET"):
+        if _is_foreign(headers) and not (is_shared or (is_link and scope["method"] == "GET")):
             return (
-                "requests from other sites' pages are refused. "
+                "requests from other sites' pages are refused: see TEXSIM_ALLOW_ORIGINS. "
                 "A proxy must pass on the Host header, or set X-Forwarded-Host"
             )
         return None
 
+    def _is_for_participants(self, scope: Scope) -> bool:
+        is_page = scope["path"] == "/" or scope["path"].startswith("/static/")
+        return is_page or _is_among(scope, self._participant_routes)
+
+
+def _is_among(scope: Scope, routes: Sequence[CallRoute]) -> bool:
+    return any(route.matches(scope)[0] is Match.FULL for route in routes)
+
+
+def _is_local(headers: Headers) -> bool:
+    """A proxy on this machine may say that it was called by another name, or from elsewhere."""
+    forwarded = headers.getlist("x-forwarded-host") + headers.getlist("x-forwarded-for")
+    hosts = ",".join([headers.get("host", ""), *forwarded]).split(",")
+    return all(_names_this_machine(host.strip()) for host in hosts)
+
 
 def _names_this_machine(host: str) -> bool:
     name, _, port = host.rpartition(":")
-    return is_loopback(name if port.isdecimal() else host)
+    return is_loopback(host) or (port.isdecimal() and is_loopback(name))
 
 
 def _is_foreign(headers: Headers) -> bool:

@@ -4,13 +4,12 @@ import math
 import random
 import secrets
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Literal
 
 import numpy as np
 
-from texsim.errors import FailedPrecondition, InvalidArgument
+from texsim.errors import Choice, FailedPrecondition, InvalidArgument
 from texsim.wire import MAX_BATCH
 from texsim_server.collections.collection import Collection
 from texsim_server.serving import limits
@@ -21,52 +20,64 @@ MIN_TEXTURES, MAX_TEXTURES = 4, 1000
 MAX_TRIALS = 5000
 MAX_EXPERIMENTS = 100
 
-Kind = Literal["grouping", "pair-of-pairs"]
+DEFAULT_TEXTURES, DEFAULT_TRIALS = 48, 100
+KINDS = ("grouping", "pair-of-pairs")
+
 Pair = tuple[str, str]
 
 
 @dataclass(frozen=True)
-class Design:
-    """What to ask. The textures are `ids`, or else `texture_count` drawn at random."""
+class Saving:
+    """A ground truth that was made of the answers."""
 
-    name: str
-    kind: Kind
-    texture_count: int = 48
-    trial_count: int = 100
-    ids: Sequence[str] = ()
+    created: datetime  # the truth's, which tells it from a later one of its name
+    digest: str  # of the answers
 
 
 @dataclass(frozen=True)
-class Experiment:
+class StoredExperiment:
     name: str
-    kind: Kind
+    kind: str
     created: datetime
     seed: str  # of each participant's order; it also tells apart experiments that shared a name
     digests: Mapping[str, str]  # of each texture's image, by id
     trials: Sequence[tuple[Pair, Pair]]
+    secret: str = ""  # of the invitation, once there is one
+    savings: Mapping[str, Saving] = field(default_factory=dict)  # by the truth's name
 
 
-def experiments_of(collection: Collection) -> Records[Experiment]:
-    return collection.records("experiment", Experiment)
+def experiments_of(collection: Collection) -> Records[StoredExperiment]:
+    return collection.records("experiment", StoredExperiment)
 
 
-def create_experiment(collection: Collection, design: Design) -> Experiment:
-    limits.check_name(design.name, "new experiment")
+def create_experiment(
+    collection: Collection,
+    name: str,
+    kind: str,
+    texture_count: int | None,
+    trial_count: int | None,
+    ids: Sequence[str],
+) -> None:
+    """The textures are `ids`, or else `texture_count` drawn at random."""
+    limits.check_name(name, "new experiment")
+    if kind not in KINDS:
+        raise InvalidArgument(
+            f"an experiment's kind is {' or '.join(KINDS)}", Choice("kind", KINDS)
+        )
     experiments = experiments_of(collection)
-    limits.check_count([*experiments.names(), design.name], "experiments", MAX_EXPERIMENTS)
-    count = len(set(design.ids)) or design.texture_count
+    limits.check_count([*experiments.names(), name], "experiments", MAX_EXPERIMENTS)
+    count = len(set(ids)) or (DEFAULT_TEXTURES if texture_count is None else texture_count)
     if not MIN_TEXTURES <= count <= MAX_TEXTURES:
         raise InvalidArgument(f"an experiment has {MIN_TEXTURES} to {MAX_TEXTURES:,} textures")
-    digests = _named(collection, design.ids) if design.ids else _drawn(collection, count)
-    trials = _trials(list(digests), design.trial_count) if design.kind == "pair-of-pairs" else []
-    experiment = Experiment(
-        design.name, design.kind, datetime.now(UTC), secrets.token_hex(8), digests, trials
-    )
-    experiments.create(design.name, experiment)
-    return experiment
+    digests = _named(collection, ids) if ids else _drawn(collection, count)
+    trials = []
+    if kind == "pair-of-pairs":
+        trials = _trials(list(digests), DEFAULT_TRIALS if trial_count is None else trial_count)
+    seed = secrets.token_hex(8)
+    experiments.create(name, StoredExperiment(name, kind, datetime.now(UTC), seed, digests, trials))
 
 
-def standing_ids(collection: Collection, experiment: Experiment) -> set[str]:
+def standing_ids(collection: Collection, experiment: StoredExperiment) -> set[str]:
     """Its textures that still have the image that participants were shown."""
     rows = collection.store.rows_by_id(collection.scope, list(experiment.digests))
     return {id for id, row in rows.items() if row.digest == experiment.digests[id]}

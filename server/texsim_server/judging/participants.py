@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from texsim.errors import AlreadyExists, FailedPrecondition, InvalidArgument, NotFound
 from texsim_server.collections.collection import Collection
-from texsim_server.judging.experiments import Experiment, Pair, experiments_of
+from texsim_server.judging.experiments import experiments_of
 from texsim_server.serving import limits
 from texsim_server.stores.records import Records
 
@@ -16,13 +16,7 @@ MAX_NAME_LENGTH = 64
 
 
 @dataclass(frozen=True)
-class Answer:
-    trial: int
-    pair: Pair  # the more alike of the trial's two
-
-
-@dataclass(frozen=True)
-class Arrangement:
+class StoredArrangement:
     """A grouping so far. When it is finished, a texture in no group is like no other."""
 
     groups: Sequence[Sequence[str]] = ()
@@ -35,13 +29,14 @@ class Arrangement:
 class Participant:
     name: str
     choices: Mapping[int, int] = field(default_factory=dict)  # trial -> its pair 0 or 1
-    arrangement: Arrangement = field(default_factory=Arrangement)
+    arrangement: StoredArrangement = field(default_factory=StoredArrangement)
+    secret: str = ""  # of their own link, once there is one
 
 
 class Participants:
     def __init__(self, collection: Collection, experiment: str) -> None:
         self.collection = collection
-        self.experiment: Experiment = experiments_of(collection).get(experiment)
+        self.experiment = experiments_of(collection).get(experiment)
         kind = f"participant in {experiment} ({self.experiment.seed})"
         self._records: Records[Participant] = collection.records(kind, Participant)
 
@@ -49,27 +44,46 @@ class Participants:
         return self._records.all()
 
     def get(self, name: str) -> Participant:
-        """Someone new has an empty record, which is stored with their first answer."""
-        return self._records.find(record_name(name)) or Participant(" ".join(name.split()))
+        participant = self._records.find(record_name(name))
+        if participant is None:
+            raise NotFound(f"{self.experiment.name!r} has no participant {name!r}")
+        return participant
 
-    def answer(self, name: str, answer: Answer) -> None:
+    def add(self, name: str) -> None:
+        key = record_name(name)
+        limits.check_count([*self._records.names(), key], "participants", MAX_PARTICIPANTS)
+        try:
+            self._records.create(key, Participant(" ".join(name.split())))
+        except AlreadyExists:
+            raise AlreadyExists(
+                "that name is taken: choose another, or carry on from your own link"
+            ) from None
+
+    def update(self, name: str, change: Callable[[Participant], Participant]) -> Participant:
+        try:
+            return self._records.update(record_name(name), change)
+        except NotFound:  # its message would name the other participants
+            raise NotFound(f"{self.experiment.name!r} has no participant {name!r}") from None
+
+    def answer(self, participant: Participant, trial: int, pair: Sequence[str]) -> None:
         """A second answer to a trial takes the place of the first."""
-        if not 0 <= answer.trial < len(self.experiment.trials):
-            raise InvalidArgument(f"{self.experiment.name!r} has no trial {answer.trial}")
-        pairs, chosen = self.experiment.trials[answer.trial], tuple(sorted(answer.pair))
+        if not 0 <= trial < len(self.experiment.trials):
+            raise InvalidArgument(f"{self.experiment.name!r} has no trial {trial}")
+        pairs, chosen = self.experiment.trials[trial], tuple(sorted(pair))
         if chosen not in pairs:
-            raise InvalidArgument(f"that pair is not in trial {answer.trial}")
-        choice = {answer.trial: pairs.index(chosen)}
-        self._change(name, lambda old: replace(old, choices={**old.choices, **choice}))
+            raise InvalidArgument(f"that pair is not in trial {trial}")
+        choice = {trial: pairs.index(chosen)}
+        self.update(participant.name, lambda old: replace(old, choices={**old.choices, **choice}))
 
-    def arrange(self, name: str, arrangement: Arrangement) -> Arrangement:
+    def arrange(
+        self, participant: Participant, arrangement: StoredArrangement
+    ) -> StoredArrangement:
         if self.experiment.kind != "grouping":
             raise InvalidArgument(f"{self.experiment.name!r} is not a grouping experiment")
         placed = [id for group in arrangement.groups for id in group]
         if len(set(placed) & self.experiment.digests.keys()) != len(placed):
             raise InvalidArgument("groups hold the experiment's textures, each at most once")
         limits.check_count(arrangement.window, "characters in `window`", MAX_NAME_LENGTH)
-        groups = [group for group in arrangement.groups if group]
 
         def rearranged(old: Participant) -> Participant:
             saved = old.arrangement
@@ -79,29 +93,19 @@ class Participants:
                 raise FailedPrecondition(
                     f"the groups of {old.name!r} were changed in another window: reload the page"
                 )
-            new = replace(arrangement, groups=groups, revision=saved.revision + 1)
+            new = replace(arrangement, revision=saved.revision + 1)
             return replace(old, arrangement=new)
 
-        return self._change(name, rearranged).arrangement
+        return self.update(participant.name, rearranged).arrangement
 
     def remove(self, name: str) -> None:
-        self._records.delete(record_name(name))
+        self._records.delete(record_name(self.get(name).name))
 
     def delete_with_experiment(self) -> None:
         for name in self._records.names():
             with suppress(NotFound):
                 self._records.delete(name)
         experiments_of(self.collection).delete(self.experiment.name)
-
-    def _change(self, name: str, change: Callable[[Participant], Participant]) -> Participant:
-        key = record_name(name)
-        if self._records.find(key) is None:
-            limits.check_count([*self._records.names(), key], "participants", MAX_PARTICIPANTS)
-            with suppress(AlreadyExists):
-                first = change(self.get(name))
-                self._records.create(key, first)
-                return first
-        return self._records.update(key, change)
 
 
 def record_name(name: str) -> str:

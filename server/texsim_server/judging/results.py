@@ -1,70 +1,104 @@
 """What the participants have said so far."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from datetime import datetime
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import replace
 
 from texsim.errors import FailedPrecondition
-from texsim.v1.quality import Group, Grouping, TruthSource
-from texsim_server.judging.experiments import Experiment, Kind, standing_ids
+from texsim.v1.experiments import Experiment, Progress, SavedTruth
+from texsim.v1.quality import Group, Grouping, Truth, TruthSource
+from texsim_server.judging.experiments import (
+    Saving,
+    StoredExperiment,
+    experiments_of,
+    standing_ids,
+)
 from texsim_server.judging.participants import Participant, Participants
+from texsim_server.quality.truths import create_truth, truths_of
+
+# By participant: their groups, or for each trial its four ids with the chosen pair first.
+Answers = dict[str, Sequence[Sequence[str]]]
 
 
-@dataclass(frozen=True)
-class Progress:
-    participant: str
-    done: int  # trials answered, or textures placed
-    finished: bool
-
-
-@dataclass(frozen=True)
-class Summary:
-    name: str
-    kind: Kind
-    created: datetime
-    ids: Sequence[str]
-    total: int  # trials to answer, or textures to place
-    participants: Sequence[Progress]
-
-
-def summary_of(participants: Participants) -> Summary:
+def summary_of(participants: Participants) -> Experiment:
     experiment = participants.experiment
     standing = standing_ids(participants.collection, experiment)
     trials = _standing_trials(experiment, standing)
+    to_finish = trials or set(range(len(experiment.trials)))
 
     def progress(participant: Participant) -> Progress:
         if experiment.kind == "grouping":
             placed = sum(id in standing for group in participant.arrangement.groups for id in group)
             return Progress(participant.name, placed, participant.arrangement.finished)
-        answered = len(trials & participant.choices.keys())
-        return Progress(participant.name, answered, answered == len(trials))
+        answered = participant.choices.keys()
+        return Progress(participant.name, len(trials & answered), to_finish <= answered)
 
-    return Summary(
+    return Experiment(
         experiment.name,
         experiment.kind,
         experiment.created,
         [id for id in experiment.digests if id in standing],
         len(standing if experiment.kind == "grouping" else trials),
         [progress(participant) for participant in participants.all()],
+        len(experiment.digests) - len(standing),
+        saved_truths(participants),
     )
 
 
-def truth_source(participants: Participants) -> TruthSource:
+def saved_truths(participants: Participants) -> list[SavedTruth]:
+    """Leaves out those that were deleted, or replaced from another source."""
+    savings, truths = participants.experiment.savings, truths_of(participants.collection)
+    digest = _digest(_answers(participants)) if savings else ""
+    return [
+        SavedTruth(name, outdated=saving.digest != digest)
+        for name, saving in savings.items()
+        if (stored := truths.find(name)) and stored.truth.created == saving.created
+    ]
+
+
+def save_truth(participants: Participants, name: str, overwrite: bool) -> Truth:
+    collection, experiment = participants.collection, participants.experiment
+    answers = _answers(participants)
+    truth = create_truth(collection, name, _source(experiment, answers), 0, False, overwrite)
+    saving = {name: Saving(truth.created, _digest(answers))}
+    experiments_of(collection).update(
+        experiment.name, lambda old: replace(old, savings={**old.savings, **saving})
+    )
+    return truth
+
+
+def _answers(participants: Participants) -> Answers:
     """Every answered trial, or every finished grouping: half a grouping says too little."""
     experiment, people = participants.experiment, participants.all()
     standing = standing_ids(participants.collection, experiment)
+    trials = _standing_trials(experiment, standing)
+    answers: Answers = {}
+    for person in people:
+        if person.arrangement.finished and standing:
+            answers[person.name] = _groups(person, standing)
+        elif chosen := _chosen(experiment, person, trials):
+            answers[person.name] = chosen
+    return answers
+
+
+def _digest(answers: Answers) -> str:
+    return hashlib.sha256(json.dumps(answers).encode()).hexdigest()
+
+
+def _source(experiment: StoredExperiment, answers: Answers) -> TruthSource:
     if experiment.kind == "grouping":
-        finished = [person for person in people if person.arrangement.finished]
-        if not finished:
+        if not answers:
             raise FailedPrecondition(f"nobody has finished {experiment.name!r} yet")
-        return TruthSource(groupings=[_grouping(person, standing) for person in finished])
-    trials = list(_answers(experiment, people, _standing_trials(experiment, standing)))
-    if not trials:
+        return TruthSource(
+            groupings=[Grouping(list(map(Group, groups))) for groups in answers.values()]
+        )
+    if not answers:
         raise FailedPrecondition(f"nobody has answered a trial of {experiment.name!r} yet")
-    return TruthSource(trials=trials)
+    return TruthSource(trials=[Group(ids) for trials in answers.values() for ids in trials])
 
 
-def _standing_trials(experiment: Experiment, standing: set[str]) -> set[int]:
+def _standing_trials(experiment: StoredExperiment, standing: set[str]) -> set[int]:
     return {
         number
         for number, (first, second) in enumerate(experiment.trials)
@@ -72,17 +106,17 @@ def _standing_trials(experiment: Experiment, standing: set[str]) -> set[int]:
     }
 
 
-def _grouping(participant: Participant, standing: set[str]) -> Grouping:
+def _groups(participant: Participant, standing: set[str]) -> list[list[str]]:
     groups = [standing.intersection(group) for group in participant.arrangement.groups]
-    alone = [{id} for id in sorted(standing.difference(*groups))]
-    return Grouping([Group(sorted(group)) for group in groups + alone if group])
+    alone = [{id} for id in standing.difference(*groups)]
+    return sorted(sorted(group) for group in groups + alone if group)
 
 
-def _answers(
-    experiment: Experiment, people: Sequence[Participant], trials: set[int]
-) -> Iterator[Group]:
-    for person in people:
-        for number, choice in person.choices.items():
-            if number in trials:
-                pairs = experiment.trials[number]
-                yield Group(pairs[choice] + pairs[1 - choice])
+def _chosen(
+    experiment: StoredExperiment, participant: Participant, trials: set[int]
+) -> list[Sequence[str]]:
+    return [
+        experiment.trials[number][choice] + experiment.trials[number][1 - choice]
+        for number, choice in sorted(participant.choices.items())
+        if number in trials
+    ]

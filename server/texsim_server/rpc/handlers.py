@@ -1,22 +1,25 @@
 """gRPC messages -> calls of the API, and back. Nothing else happens here."""
 
-from collections.abc import Callable, Iterator
+import json
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, get_args, get_type_hints
+from typing import Any
 
 import grpc
 from google.protobuf.message import DecodeError
 
 from texsim import wire
 from texsim.errors import Cancelled, InvalidArgument, TexsimError
-from texsim.wire import SIZE_HEADER, SMALL_BYTES
-from texsim_server.api.gateway import Gateway
+from texsim.wire import CHOICE_TRAILER, NOT_BEGUN_TRAILER, SIZE_HEADER, SMALL_BYTES
+from texsim_server.api.gateway import Gateway, Serving
 from texsim_server.serving import limits
-from texsim_server.serving.admission import Call
+from texsim_server.serving.access import Access, bearer_key
+from texsim_server.serving.admission import Busy
 
 Context = grpc.ServicerContext
 HEALTH = "/grpc.health.v1.Health/"
 HELD_BY_A_STREAM = 2  # requests: one being committed, and the next
+MAX_CHOICE_BYTES = 1500  # clients limit the trailers, with the message, to 8 KiB
 BATCHES = ("items", "queries", "ids")
 
 
@@ -33,19 +36,20 @@ def add_handlers(server: grpc.Server, gateway: Gateway, threads: ThreadPoolExecu
 
 def _handler(gateway: Gateway, method: wire.Method, threads: ThreadPoolExecutor) -> Any:
     """Every call is served as a stream of requests, so that none is read before it is admitted."""
-    run = _caller(gateway.function(method.name), method)
 
     def unary(sent: Iterator[bytes], context: Context) -> Any:
+        headers: dict[str, Any] = dict(context.invocation_metadata())
         try:
-            with gateway.serving(method.name, context.is_active) as call:
-                return _encoded(method, run(_Requests(method, sent, context, call)))
+            with Serving(gateway, method, _key(headers), context.is_active) as serving:
+                return _encoded(method, serving.run(_Requests(method, sent, headers, serving)))
         except TexsimError as error:
             _abort(context, error)
 
     def streaming(sent: Iterator[bytes], context: Context) -> Iterator[bytes]:
+        headers: dict[str, Any] = dict(context.invocation_metadata())
         try:
-            with gateway.serving(method.name, context.is_active) as call:
-                for result in run(_Requests(method, sent, context, call)):
+            with Serving(gateway, method, _key(headers), context.is_active) as serving:
+                for result in serving.run(_Requests(method, sent, headers, serving)):
                     yield _encoded(method, result)
         except TexsimError as error:
             _abort(context, error)
@@ -62,38 +66,23 @@ def _encoded(method: wire.Method, result: Any) -> bytes:
     return content
 
 
-def _caller(function: Callable[..., Any], method: wire.Method) -> Callable[[Iterator[Any]], Any]:
-    """Its parameters name the request's fields, or it takes one iterator of request dataclasses."""
-    hints = get_type_hints(function)
-    del hints["return"]
-    message = method.request.DESCRIPTOR
-    if method.streams_requests:
-        (stream,) = hints.values()
-        read = wire.reader(get_args(stream)[0], message)
-        return lambda requests: function(map(read, requests))
-    readers = [wire.field_reader(name, hint, message) for name, hint in hints.items()]
-
-    def arguments(request: Any) -> list[Any]:
-        if request is None:
-            raise InvalidArgument("the call has no request")
-        return [read(request) for read in readers]
-
-    return lambda requests: function(*arguments(next(requests, None)))
+def _key(headers: dict[str, Any]) -> str:
+    return bearer_key(headers.get("authorization", ""))
 
 
 class _Requests:
     """A call's messages. It keeps no reference to one, so that a large one is freed early."""
 
     def __init__(
-        self, method: wire.Method, sent: Iterator[bytes], context: Context, call: Call
+        self, method: wire.Method, sent: Iterator[bytes], headers: dict[str, Any], serving: Serving
     ) -> None:
         self._method = method
         self._sent = sent
-        self._call = call
+        self._serving = serving
         self._held = HELD_BY_A_STREAM if method.streams_requests else 1
-        for key, value in context.invocation_metadata():
-            if key == SIZE_HEADER and value.isdigit() and len(value) < 20:
-                call.reserve(self._held * int(value), wait=True)
+        size = headers.get(SIZE_HEADER, "")
+        if size.isdigit() and len(size) < 20:
+            serving.expect(int(size), copies=self._held, wait=True)
 
     def __iter__(self) -> Iterator[Any]:
         return self
@@ -105,7 +94,7 @@ class _Requests:
             error.__traceback__ = None  # gRPC keeps it in a cycle, which would hold our images
             raise Cancelled("the client went away") from None
         if is_large := len(content) > SMALL_BYTES:
-            self._call.reserve(self._held * len(content))
+            self._serving.expect(len(content), copies=self._held)
         try:
             request = self._method.request.FromString(content)
         except DecodeError as error:
@@ -117,25 +106,30 @@ class _Requests:
 
 
 def _abort(context: Context, error: TexsimError) -> None:
+    if isinstance(error, Busy):
+        context.set_trailing_metadata(((NOT_BEGUN_TRAILER, "1"),))
+    elif error.choice:
+        choice = json.dumps(vars(error.choice)).encode()
+        if len(choice) > MAX_CHOICE_BYTES:
+            choice = json.dumps({"field": error.choice.field}).encode()
+        context.set_trailing_metadata(((CHOICE_TRAILER, choice),))
     context.abort(grpc.StatusCode[error.code], str(error))
 
 
 class KeyCheck(grpc.ServerInterceptor):
-    """Refuses a call without a good key before its request is read. Health needs no key."""
+    """Keeps reflection behind the keys. The gateway checks the API's calls; health needs no key."""
 
-    def __init__(self, gateway: Gateway) -> None:
-        self._gateway = gateway
-        self._names = {method.path: method.name for method in wire.METHODS.values()}
+    def __init__(self, access: Access) -> None:
+        self._access = access
+        self._api_paths = {method.path for method in wire.METHODS.values()}
 
     def intercept_service(self, continuation: Any, handler_call_details: Any) -> Any:
         path = handler_call_details.method
-        authorization = dict(handler_call_details.invocation_metadata).get("authorization", "")
-        try:
-            if path in self._names:
-                self._gateway.authorize(self._names[path], authorization)
-            elif not path.startswith(HEALTH):
-                self._gateway.service.access.check(authorization, writes=False)
-        except TexsimError as error:
-            refusal = error
-            return grpc.stream_unary_rpc_method_handler(lambda _, context: _abort(context, refusal))
+        if path not in self._api_paths and not path.startswith(HEALTH):
+            try:
+                key = _key(dict(handler_call_details.invocation_metadata))
+                self._access.check(key, writes=False)
+            except TexsimError as error:
+                refusal = error
+                return grpc.stream_unary_rpc_method_handler(lambda _, call: _abort(call, refusal))
         return continuation(handler_call_details)

@@ -16,6 +16,7 @@ from texsim_server.settings import Settings
 
 DRAIN_SECONDS = 20
 REFUSING_THREADS = 4
+KEEPALIVE_SECONDS = 20
 _OPTIONS = [
     *wire.CHANNEL_OPTIONS,
     ("grpc.so_reuseport", 0),  # else a second server on the port would silently take half the calls
@@ -27,17 +28,28 @@ _OPTIONS = [
 ]
 
 
+def _keepalive() -> list[tuple[str, int]]:
+    """Pings find a client that vanished without closing its connection, and so end its calls."""
+    milliseconds = int(1000 * KEEPALIVE_SECONDS)
+    return [
+        ("grpc.keepalive_time_ms", milliseconds),
+        ("grpc.keepalive_timeout_ms", milliseconds),
+        ("grpc.http2.ping_timeout_ms", milliseconds),
+        ("grpc.http2.max_pings_without_data", 0),
+    ]
+
+
 class Listener:
     def __init__(self, gateway: Gateway) -> None:
-        settings = gateway.service.settings
+        settings, access = gateway.service.settings, gateway.service.access
         self._admission = gateway.service.admission
         # The API has threads of its own, a few more than it admits calls. So a call past the limit
         # is refused at once, and health answers however busy the API is.
         self._threads = ThreadPoolExecutor(settings.max_calls + REFUSING_THREADS, "call")
         self._server = grpc.server(
             ThreadPoolExecutor(32, "health"),
-            interceptors=None if gateway.service.access.is_open else [KeyCheck(gateway)],
-            options=_OPTIONS,
+            interceptors=None if access.is_open else [KeyCheck(access)],
+            options=[*_OPTIONS, *_keepalive()],
         )
         self._services = add_handlers(self._server, gateway, self._threads)
         self._health = health.HealthServicer()

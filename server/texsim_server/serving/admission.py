@@ -5,10 +5,14 @@ import time
 from contextvars import ContextVar
 
 from texsim.errors import ResourceExhausted
-from texsim.wire import BUSY, SMALL_BYTES
+from texsim.wire import SMALL_BYTES
 from texsim_server.serving.cancellation import POLL_SECONDS, checkpoint
 
 PATIENCE_SECONDS = 20
+
+
+class Busy(ResourceExhausted):
+    """Refuses a call that has not begun."""
 
 
 class Admission:
@@ -16,20 +20,28 @@ class Admission:
         self.max_calls = max_calls
         self.max_bytes = max_bytes
         self.calls = 0
+        self.guest_calls = 0
         self.bytes = 0
         self.changed = threading.Condition(threading.Lock())
         self.is_draining = False
 
 
 class Call:
-    """One call's place on the server, and its share of the memory, until `end`."""
+    """One call's place on the server, and its share of the memory, until `end`.
 
-    def __init__(self, admission: Admission) -> None:
+    Guests, whose keys anyone may have, get at most half of the places.
+    """
+
+    def __init__(self, admission: Admission, key: str = "", is_guest: bool = False) -> None:
         with admission.changed:
-            if admission.calls >= admission.max_calls:
-                raise ResourceExhausted(f"{BUSY} with {admission.calls} calls: try again shortly")
+            is_crowded = is_guest and 2 * admission.guest_calls >= admission.max_calls
+            if is_crowded or admission.calls >= admission.max_calls:
+                raise Busy(f"the server is busy with {admission.calls} calls: try again shortly")
             admission.calls += 1
+            admission.guest_calls += is_guest
         self.admission = admission
+        self.key = key
+        self._is_guest = is_guest
         self._held = 0
         self._has_ended = False
 
@@ -56,6 +68,7 @@ class Call:
         with self.admission.changed:
             self._has_ended = True
             self.admission.calls -= 1
+            self.admission.guest_calls -= self._is_guest
             if self._held:
                 self.admission.bytes -= self._held
                 self.admission.changed.notify_all()
@@ -68,6 +81,11 @@ def reserve(size: int, *, wait: bool = False) -> None:
     """For the call that this thread serves, if any. Call it before loading something large."""
     if call := current_call.get():
         call.reserve(size, wait=wait)
+
+
+def current_key() -> str:
+    call = current_call.get()
+    return call.key if call else ""
 
 
 def is_draining() -> bool:

@@ -17,13 +17,35 @@ from texsim_features import FeatureError, ImageError
 MAX_MESSAGE_BYTES = 2000
 DISK_FULL = "the server's disk is full: free some space and try again"
 
+# Other errors may name what else the server holds, or where.
+_FOR_GUESTS = {
+    "RESOURCE_EXHAUSTED": "there are too many requests: try again shortly",
+    "UNAVAILABLE": "the server is unavailable: try again shortly",
+    "INTERNAL": "internal error",
+}
+_FOR_SEARCH_KEYS = {
+    **_FOR_GUESTS,
+    "NOT_FOUND": "there is no such collection or texture",
+    "FAILED_PRECONDITION": "the collection or the texture lacks what this request needs",
+}
+
 log = logging.getLogger(__name__)
 
 
-def failure_of(error: Exception) -> Failure:
+def client_error(error: Exception) -> TexsimError:
     known = _known(error)
     message = str(known).encode(errors="replace")[:MAX_MESSAGE_BYTES].decode(errors="ignore")
-    return Failure(known.code, message)
+    return type(known)(message, known.choice)
+
+
+def guest_error(error: TexsimError, *, is_search: bool) -> TexsimError:
+    """What the holder of a search key or of a participant's link may know of it."""
+    messages = _FOR_SEARCH_KEYS if is_search else _FOR_GUESTS
+    return type(error)(messages.get(error.code, str(error)))
+
+
+def failure_of(error: Exception) -> Failure:
+    return client_error(error).failure
 
 
 def item_failure(error: Exception) -> Failure:

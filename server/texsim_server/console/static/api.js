@@ -9,9 +9,10 @@ export const key = {
 };
 
 export class ApiError extends Error {
-  constructor({ code, message }) {
+  constructor({ code, message, choice }) {
     super(message);
     this.code = code;
+    this.choice = choice; // { field, options } that would settle it, if any
   }
 }
 
@@ -26,9 +27,12 @@ export function queryString(values) {
   return new URLSearchParams(entries).toString();
 }
 
-/** Gives parsed JSON, a Blob or nothing. `body` is a file, or something to send as JSON. */
-export async function call(method, path, { query = {}, body, signal } = {}) {
-  const headers = key.get() ? { Authorization: `Bearer ${key.get()}` } : {};
+/**
+ * Gives parsed JSON, a Blob or nothing. `body` is a file, or something to send as JSON.
+ * A participant's `token` takes the place of the API key.
+ */
+export async function call(method, path, { query = {}, body, signal, token = key.get() } = {}) {
+  const headers = token ? { Authorization: `Bearer ${token}` } : {};
   if (body && !(body instanceof Blob)) {
     headers["Content-Type"] = "application/json";
     body = JSON.stringify(body);

@@ -6,6 +6,7 @@ import { button, empty } from "./controls.js";
 import { fill, h } from "./dom.js";
 import { drawHeader } from "./header.js";
 import { judgePage } from "./judge/page.js";
+import { sittingPage } from "./judge/sitting.js";
 import { keyPage } from "./key.js";
 import { amendLink, currentLink, go, link } from "./links.js";
 import { mapPage } from "./map.js";
@@ -40,6 +41,10 @@ async function navigate() {
 
 async function draw(signal) {
   const { page, params } = currentLink();
+  if (page === "take-part") {
+    fill(document.querySelector("header"));
+    return sittingPage({ params, signal });
+  }
   const collections = await listAll("collections");
   signal.throwIfAborted();
   const name = params.get("collection");
@@ -55,7 +60,8 @@ async function draw(signal) {
     return empty(title, "The link may be old, or meant for another server.", home);
   }
   if (collection && !name) amendLink(`${link(page, collection)}&${params}`.replace(/&$/, ""));
-  const drawPage = collection?.texture_count ? PAGES.get(page).draw : uploadPage;
+  const hasContent = collection?.texture_count || (collection && params.has("experiment"));
+  const drawPage = hasContent ? PAGES.get(page).draw : uploadPage;
   return drawPage({ collection, params, signal });
 }
 

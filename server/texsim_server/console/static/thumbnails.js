@@ -65,9 +65,11 @@ async function paint(frame, collection, id) {
 }
 
 function fetched(collection, id) {
-  const name = `${collection.name}/${id}`;
+  const { token } = collection; // a participant knows only this
+  const name = `${token ?? collection.name}/${id}`;
   if (!cache.has(name)) {
-    const blob = call("GET", within(collection, "thumbnail"), { query: { id } });
+    const path = token ? "participation/thumbnail" : within(collection, "thumbnail");
+    const blob = call("GET", path, { query: { id }, token });
     const forget = () => cache.delete(name);
     blob.then(() => setTimeout(forget, KEPT_MILLISECONDS), forget);
     cache.set(name, blob);

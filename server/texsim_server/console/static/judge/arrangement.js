@@ -7,7 +7,7 @@ export class Arrangement {
   #changesSaved = 0;
 
   constructor({ ids, arrangement }, save) {
-    Object.assign(this, arrangement, { ids, save });
+    Object.assign(this, arrangement, { ids, save, groups: arrangement.groups.map((g) => g.ids) });
   }
 
   unplaced() {
@@ -30,9 +30,9 @@ export class Arrangement {
   /** Each save sends all the groups, so it also makes up for any that failed. */
   store(finished) {
     const send = async () => {
-      const { groups, revision } = this;
+      const groups = this.groups.map((ids) => ({ ids }));
       const changes = this.#changes;
-      const body = { groups, finished, revision, window: this.#window };
+      const body = { groups, finished, revision: this.revision, window: this.#window };
       this.revision = (await this.save("arrangement", body)).revision;
       this.#changesSaved = changes;
       this.finished = finished;

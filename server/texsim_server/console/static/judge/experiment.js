@@ -1,12 +1,12 @@
 // One experiment, as its owner sees it: who has answered, and what to do with the answers.
 
 import { askingToReplace, call, within } from "../api.js";
-import { action, field, form, heading, NAME, table } from "../controls.js";
+import { action, button, field, form, heading, NAME, show, table } from "../controls.js";
 import { fill, h } from "../dom.js";
 import { go, link } from "../links.js";
 import { trainer } from "../quality/training.js";
 import { count } from "../wording.js";
-import { nameForm } from "./sitting.js";
+import { tokenLink } from "./sitting.js";
 
 export const KINDS = {
   grouping: {
@@ -26,7 +26,7 @@ export const KINDS = {
 export async function experimentPage({ collection, params, signal }) {
   const path = within(collection, "experiments", params.get("experiment"));
   const experiment = await call("GET", path, { signal });
-  const { name, kind, ids, total } = experiment;
+  const { name, kind, ids, total, missing_count } = experiment;
   const outcome = h("div.outcome", {});
   const remove = async () => {
     if (!confirm(`Delete “${name}” and every answer to it? Saved ground truths stay.`)) return;
@@ -34,11 +34,16 @@ export async function experimentPage({ collection, params, signal }) {
     go(link("judge", collection));
   };
   const size = [count(ids.length, "texture"), kind === "pair-of-pairs" && count(total, "trial")];
-  const invitation = h(
-    "a",
-    { href: `${link("judge", collection, { experiment: name })}&participant=` },
-    "this link",
-  );
+  const invitation = h("div.outcome", {});
+  const invite = async (renew) => {
+    const { token } = await call("POST", `${path}/invitation`, { query: { renew }, signal });
+    return tokenLink("Invitation", token);
+  };
+  const renew = () =>
+    confirm("The present invitation will stop working. Those who have joined can carry on.") &&
+    show(invitation, () => invite(true));
+  show(invitation, () => invite(false));
+  const missing = `${count(missing_count, "texture")} deleted or replaced. Answers about them are left out.`;
   return h(
     "div.stack.narrow",
     {},
@@ -49,12 +54,14 @@ export async function experimentPage({ collection, params, signal }) {
       h("p.muted", {}, [KINDS[kind].title, ...size].filter(Boolean).join(" · ")),
     ),
     outcome,
+    missing_count > 0 && h("p.notice.bad", {}, missing),
     h(
       "section.card",
       {},
-      h("h2", {}, "1. Take part"),
-      h("p.muted", {}, "Enter a name to start or to carry on, or send people ", invitation, "."),
-      nameForm(collection, name),
+      h("h2", {}, "1. Invite people"),
+      h("p.muted", {}, "This link can answer the experiment, and do nothing else."),
+      invitation,
+      h("div.row", {}, button("Replace the invitation", renew, "quiet")),
       participants(collection, experiment, path, outcome),
     ),
     truthSaver(collection, experiment, path, signal),
@@ -77,8 +84,12 @@ function participants(collection, { name, total, participants }, path, outcome) 
   return rows.length > 0 && table(["Participant", "Progress", ""], rows);
 }
 
-function truthSaver(collection, { name, kind }, path, signal) {
-  const next = h("div.stack", {});
+function truthSaver(collection, { name, kind, truths }, path, signal) {
+  const notices = truths
+    .filter(({ outdated }) => outdated)
+    .map(({ name }) => `“${name}” is out of date: the answers have changed. Save it again.`)
+    .map((text) => h("p.notice.bad", { role: "status" }, text));
+  const next = h("div.stack", {}, notices);
   const save = async (entered) => {
     const truth = await askingToReplace((replace) =>
       call("POST", `${path}/truth`, { body: { ...entered, replace } }),

@@ -4,13 +4,13 @@ import { call, within } from "../api.js";
 import { field, form, heading, NAME, table } from "../controls.js";
 import { h } from "../dom.js";
 import { go, link } from "../links.js";
+import { answersPage } from "./answers.js";
 import { experimentPage, KINDS } from "./experiment.js";
-import { sittingPage } from "./sitting.js";
 
 export async function judgePage(view) {
   const { collection, params, signal } = view;
   if (params.has("experiment"))
-    return params.has("participant") ? sittingPage(view) : experimentPage(view);
+    return params.has("participant") ? answersPage(view) : experimentPage(view);
 
   const experiments = await call("GET", within(collection, "experiments"), { signal });
   const rows = experiments.map(({ name, kind, participants }) => [

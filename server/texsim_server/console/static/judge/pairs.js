@@ -18,7 +18,7 @@ export async function pairTrials({ collection, sitting, save, thanks, onKey }) {
   let isReady = false; // no answer counts until its four pictures are on show
 
   const picturesOf = (trial) =>
-    trial?.pairs.map((pair) => pair.map((id) => thumbnail(collection, id))) ?? [];
+    trial?.pairs.map((pair) => pair.ids.map((id) => thumbnail(collection, id))) ?? [];
   const load = (pictures) => Promise.all(pictures.flat().map((picture) => picture.load()));
 
   async function present(next) {
@@ -40,7 +40,7 @@ export async function pairTrials({ collection, sitting, save, thanks, onKey }) {
     if (!isReady || !trial) return;
     isReady = false;
     try {
-      await save("answer", { trial: trial.number, pair: trial.pairs[side] });
+      await save("answer", { trial: trial.number, pair: trial.pairs[side].ids });
     } catch (error) {
       fill(trouble, problem(error));
       isReady = true;

@@ -1,44 +1,64 @@
 // An experiment as a participant sees it. Ids are never shown, since they could sway a judgement.
 
-import { call, within } from "../api.js";
-import { button, empty, field, form } from "../controls.js";
+import { call } from "../api.js";
+import { action, button, empty, field, form } from "../controls.js";
 import { h } from "../dom.js";
 import { go, link } from "../links.js";
 import { groupingBoard } from "./grouping.js";
 import { pairTrials } from "./pairs.js";
 
-export async function sittingPage({ collection, params, signal }) {
-  const [experiment, participant] = [params.get("experiment"), params.get("participant").trim()];
-  if (!participant) {
-    const advice = "Your answers are saved as you go. Use the same name to carry on later.";
-    return empty("Which textures look alike?", advice, nameForm(collection, experiment));
+const INVITATION = "texsim-link.join.";
+
+export async function sittingPage({ params, signal }) {
+  const token = params.get("token") ?? "";
+  if (token.startsWith(INVITATION)) return joinPage(token);
+  let sitting;
+  try {
+    sitting = await call("GET", "participation/sitting", { token, signal });
+  } catch (error) {
+    if (error.code === "UNAVAILABLE") throw error;
+    return empty("This experiment cannot be opened", error.message);
   }
-  const path = within(collection, "experiments", experiment);
-  const sitting = await call("GET", `${path}/sitting`, { query: { participant }, signal });
   const save = (route, body) =>
-    call("PUT", `${path}/${route}`, { query: { participant }, body }).catch((error) => {
+    call("PUT", `participation/${route}`, { token, body }).catch((error) => {
       throw new Error(`That was not saved. ${error.message}`);
     });
   const thanks = (review) =>
     empty(
       `Thank you, ${sitting.participant}`,
-      "Your answers are saved.",
+      "Your answers are saved. You can close this page.",
       button("Go back to them", review),
-      h(
-        "a.button.primary",
-        { href: link("judge", collection, { experiment }) },
-        "See the experiment",
-      ),
     );
   const draw = sitting.kind === "grouping" ? groupingBoard : pairTrials;
   const listen = (actionFor) => onKey(actionFor, signal);
-  return draw({ collection, sitting, save, thanks, onKey: listen, signal });
+  return draw({ collection: { token }, sitting, save, thanks, onKey: listen, signal });
 }
 
-export function nameForm(collection, experiment) {
+function joinPage(invitation) {
   const input = h("input", { name: "participant", required: true, maxlength: 64, autofocus: true });
-  const start = ({ participant }) => go(link("judge", collection, { experiment, participant }));
-  return form("Start", field("Your name", input), start);
+  const join = async (body) => {
+    const { token } = await call("POST", "participation/join", { token: invitation, body });
+    go(link("take-part", null, { token }));
+  };
+  return empty(
+    "Which textures look alike?",
+    "Your answers are saved as you go. The next page is yours alone: bookmark it to carry on later.",
+    form("Start", field("Your name", input), join),
+  );
+}
+
+/** The address that a token opens, with a button that copies it. */
+export function tokenLink(label, token) {
+  const value = new URL(link("take-part", null, { token }), location).href;
+  const input = h("input", { value, readonly: true, size: 40, onfocus: () => input.select() });
+  const outcome = h("div.outcome", {});
+  const copy = async () => {
+    input.select();
+    // Browsers give a page the clipboard only over TLS or on localhost.
+    await navigator.clipboard?.writeText(value);
+    return h("p.hint", {}, navigator.clipboard ? "Copied." : "Press Ctrl+C to copy it.");
+  };
+  return h("div.row", {}, field(label, input), action("Copy", outcome, copy), outcome);
 }
 
 /** `actionFor(key)` gives what a plain press of that key does, if anything. */

@@ -8,7 +8,8 @@ from contextlib import contextmanager
 
 from texsim.errors import AlreadyExists
 from texsim.v1.textures import Image, IngestItem, IngestRequest, ItemResult
-from texsim_server.api.gateway import Gateway
+from texsim_server.api.textures import TexturesApi
+from texsim_server.collections.collection import Collection
 from texsim_server.serving import limits
 from texsim_server.serving.cancellation import POLL_SECONDS, checkpoint
 from texsim_server.stores.protocol import Store, id_hash
@@ -17,8 +18,8 @@ LEASE_SECONDS = 120
 
 
 def upload(
-    gateway: Gateway,
-    collection: str,
+    textures: TexturesApi,
+    found: Collection,
     id: str,
     content: bytes,
     metadata: Mapping[str, str],
@@ -26,14 +27,13 @@ def upload(
 ) -> ItemResult:
     """`metadata` is added to what the texture has already."""
     limits.check_id(id)
-    found = gateway.service.collections.get(collection)
     with _turn(found.store, id):
         if stored := found.store.rows_by_id(found.scope, [id]).get(id):
             if not replace and stored.digest != hashlib.sha256(content).hexdigest():
                 raise AlreadyExists(f"a different image is already stored as {id!r}")
             metadata = {**stored.metadata, **metadata}
-        request = IngestRequest(collection, [IngestItem(id, Image(content), metadata)])
-        (response,) = gateway.textures.ingest(iter([request]))
+        request = IngestRequest(found.name, [IngestItem(id, Image(content), metadata)])
+        (response,) = textures.ingest(iter([request]))
     (result,) = response.results
     if result.error:
         raise result.error.exception()

@@ -1,16 +1,17 @@
 """The 2-D map: textures on a grid, each beside those that it is near."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from texsim.errors import Unavailable
+from texsim.v1.browsing import Mosaic
+from texsim.v1.textures import SearchOptions
 from texsim_server.collections.collection import Collection
-from texsim_server.collections.space import Space
+from texsim_server.collections.search import _weights
 from texsim_server.serving.cancellation import checkpoint
 from texsim_server.stores.protocol import Row
 
@@ -20,27 +21,24 @@ ROUNDS = 16
 LAST_RADIUS = 0.8  # in cells
 
 
-@dataclass(frozen=True)
-class Mosaic:
-    columns: int
-    ids: Sequence[str]  # row by row
-
-
-def sample_of(collection: Collection, space: Space, count: int) -> list[Row]:
+def sample_of(collection: Collection, count: int) -> list[Row]:
     """Keys are hashes, so the lowest are a fair sample, and one that seldom changes."""
-    keys = space.index().keys()
+    keys = collection.space().index().keys()
     if len(keys) > count:
         keys = np.partition(keys, count)[:count]
     rows = collection.store.rows_by_key(collection.scope, keys.tolist())
     return [rows[key] for key in sorted(rows)]
 
 
-def mosaic_of(collection: Collection, space: Space, rows: Sequence[Row]) -> Mosaic:
+def mosaic_of(collection: Collection, features: Mapping[str, float], rows: Sequence[Row]) -> Mosaic:
     columns = max(math.ceil(math.sqrt(ASPECT * len(rows))), 1)
-    index = space.index()
+    weights = _weights(collection, SearchOptions(features))
+    keys = [row.key for row in rows]
+    distances = np.zeros((len(keys), len(keys)))
     with collection.core():
         try:
-            distances = index.distances([row.key for row in rows])
+            for space, weight in weights.items():
+                distances += weight / space.typical_distance() * space.index().distances(keys)
         except KeyError:
             raise Unavailable("the textures changed while they were mapped: try again") from None
         return Mosaic(columns, [rows[place].id for place in grid_order(distances, columns)])

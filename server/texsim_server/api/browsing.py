@@ -1,0 +1,72 @@
+"""The Browsing service."""
+
+from collections.abc import Mapping
+
+from texsim.errors import InvalidArgument
+from texsim.v1.browsing import File, Formats, Mosaic, Sample
+from texsim.v1.textures import ItemResult, Query, SearchOptions
+from texsim_features.decoding import IMAGE_SUFFIXES, suffix_of
+from texsim_server.api.textures import TexturesApi
+from texsim_server.browsing.mosaic import MAX_TILES, mosaic_of, sample_of
+from texsim_server.browsing.previews import preview
+from texsim_server.browsing.uploads import upload
+from texsim_server.service import Service
+
+JPEG = "image/jpeg"
+DEFAULT_SAMPLE = 24
+
+
+class BrowsingApi:
+    def __init__(self, service: Service) -> None:
+        self._find = service.collections.get
+        self._textures = TexturesApi(service)
+
+    def upload_texture(
+        self, collection: str, id: str, content: bytes, metadata: Mapping[str, str], replace: bool
+    ) -> ItemResult:
+        return upload(self._textures, self._find(collection), id, content, metadata, replace)
+
+    def delete_texture(self, collection: str, id: str) -> None:
+        (result,) = self._textures.delete_textures(collection, [id]).results
+        if result.error:
+            raise result.error.exception()
+
+    def get_original(self, collection: str, id: str) -> File:
+        content = self._find(collection).original(id)
+        name = id.rpartition("/")[2] + suffix_of(content)
+        return File(content, "application/octet-stream", name)
+
+    def get_thumbnail(self, collection: str, id: str, known_version: str) -> File:
+        found = self._find(collection)
+        digest = found.row(id).digest
+        is_known = digest and digest == known_version
+        return File(b"" if is_known else found.thumbnail(id), JPEG, version=digest)
+
+    def get_preview(
+        self, collection: str, id: str, content: bytes | None, known_version: str
+    ) -> File:
+        found = self._find(collection)
+        digest = found.row(id).digest if content is None else ""
+        if digest and digest == known_version:
+            return File(b"", JPEG, version=digest)
+        with found.core():
+            picture = preview(found.original(id) if content is None else content)
+        return File(picture, JPEG, version=digest)
+
+    def get_map(self, collection: str, features: Mapping[str, float], around: str) -> Mosaic:
+        found = self._find(collection)
+        if not around:
+            return mosaic_of(found, features, sample_of(found, MAX_TILES))
+        options = SearchOptions(features, MAX_TILES - 1)
+        hits = self._textures.search(collection, Query(id=around), options).hits
+        rows = found.store.rows_by_id(found.scope, [around, *(hit.id for hit in hits)])
+        return mosaic_of(found, features, sorted(rows.values(), key=lambda row: row.key))
+
+    def get_sample(self, collection: str, n: int | None) -> Sample:
+        n = DEFAULT_SAMPLE if n is None else n
+        if not 1 <= n <= MAX_TILES:
+            raise InvalidArgument(f"n must be 1 to {MAX_TILES}, not {n}")
+        return Sample([row.id for row in sample_of(self._find(collection), n)])
+
+    def list_formats(self) -> Formats:
+        return Formats(sorted(IMAGE_SUFFIXES))

@@ -1,0 +1,1 @@
+"""What a person needs to look through a collection: previews and the map."""

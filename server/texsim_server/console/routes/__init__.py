@@ -1,1 +1,0 @@
-"""The JSON API. Ids may hold slashes and dots, so they go in the query and never in the path."""
