@@ -49,8 +49,9 @@ IN_P3 = quantised(1.055 * light_in(P3) ** (1 / 2.4) - 0.055)
 
 
 def marked_as_p3(content):
-    start = content.index(b"colrnclx") + 8
-    return content[:start] + struct.pack(">HH", 12, 13) + content[start + 4 :]
+    """Write code points over the start of the file's colour box."""
+    start = content.index(b"colr") + 4
+    return content[:start] + struct.pack(">4s3HB", b"nclx", 12, 13, 6, 128) + content[start + 11 :]
 
 
 def jp2_with_profile():
@@ -97,7 +98,7 @@ MANAGED = {
         saved(IN_P3, "AVIF", quality=100, subsampling="4:4:4")
     ),
     "heic": lambda: files.heif(PNG),
-    "heic code points": lambda: marked_as_p3(files.heif(saved(IN_P3, "PNG"))),
+    "heic code points": lambda: marked_as_p3(files.heif(saved(IN_P3, "PNG", icc_profile=PROFILE))),
     "jxl lossless": lambda: files.jpeg_xl(PNG, "-d", "0"),
     "jxl lossy": lambda: files.jpeg_xl(PNG, "-d", "0.1"),
     "jxl from a jpeg": lambda: files.jpeg_xl(JPEG),
