@@ -1,10 +1,14 @@
 import ast
+import shutil
 import subprocess
 import sys
+import tomllib
+from importlib.metadata import distribution
 from pathlib import Path
 
 import pytest
 from grpc_tools import protoc
+from packaging.requirements import Requirement
 
 ROOT = Path(__file__).parents[2]
 LAYERS = ["cli", "server", "client", "evaluation", "indexes", "features"]
@@ -26,16 +30,77 @@ def test_help_loads_nothing_heavy():
     assert not modules_loaded_by("import texsim_cli.main") & {"numpy", "grpc", "pydantic"}
 
 
-@pytest.mark.parametrize("layer", LAYERS[1:])
-def test_imports_point_down_the_layers(layer):
+def imports_in(folder):
     imported = set()
-    for file in (ROOT / layer).rglob("*.py"):
+    for file in (ROOT / folder).rglob("*.py"):
         for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
             if isinstance(node, ast.ImportFrom):
-                imported.add(node.module.partition(".")[0])
+                imported.add(node.module)
             elif isinstance(node, ast.Import):
-                imported |= {alias.name.partition(".")[0] for alias in node.names}
-    assert not imported & {f"texsim_{above}" for above in LAYERS[: LAYERS.index(layer)]}
+                imported |= {alias.name for alias in node.names}
+    return imported
+
+
+def packages_imported_in(folder):
+    return {name.partition(".")[0] for name in imports_in(folder)}
+
+
+@pytest.mark.parametrize("layer", LAYERS[1:])
+def test_imports_point_down_the_layers(layer):
+    above = {f"texsim_{name}" for name in LAYERS[: LAYERS.index(layer)]}
+    assert not packages_imported_in(layer) & above
+
+
+def test_the_server_does_not_import_the_client():
+    assert "texsim_client" not in packages_imported_in("server")
+
+
+def test_the_console_imports_the_gateway_and_nothing_beneath_it():
+    own = {name for name in imports_in("server/texsim_server/console") if "texsim_" in name}
+    allowed = ("console.", "api.gateway", "serving.access", "serving.addresses", "rpc.listener")
+    assert not [name for name in own if not name.removeprefix("texsim_server.").startswith(allowed)]
+
+
+def project(folder):
+    return tomllib.loads((ROOT / folder / "pyproject.toml").read_text())["project"]
+
+
+def test_the_client_has_the_version_and_the_bounds_of_the_whole():
+    assert project("client")["version"] == project(".")["version"]
+    assert set(project("client")["dependencies"]) <= set(project(".")["dependencies"])
+
+
+def link_dependencies(requirements, site):
+    """Put these installed distributions, and what they need, in the folder `site`."""
+    for requirement in map(Requirement, requirements):
+        if requirement.marker is None or requirement.marker.evaluate({"extra": ""}):
+            installed = distribution(requirement.name)
+            for file in installed.files:
+                if file.locate().exists() and ".." not in file.parts:
+                    (site / file).parent.mkdir(parents=True, exist_ok=True)
+                    (site / file).symlink_to(file.locate())
+            link_dependencies(installed.requires or (), site)
+
+
+@pytest.mark.parametrize("source", ["{clone}/client", "git+file://{clone}#subdirectory=client"])
+def test_the_client_installs_alone_and_is_small(source, server, tmp_path):
+    clone, site = tmp_path / "clone", tmp_path / "site"
+    for folder in ("client", "proto"):
+        shutil.copytree(ROOT / folder, clone / folder, ignore=shutil.ignore_patterns("*.pyc"))
+    git = ["git", "-C", clone, "-c", "user.name=test", "-c", "user.email=test@localhost"]
+    for step in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "--message", "Test"]):
+        subprocess.run([*git, *step], check=True, capture_output=True)
+    offline = ["--no-index", "--no-deps", "--no-build-isolation", "--no-cache-dir"]
+    install = ["pip", "install", *offline, "--target", site, source.format(clone=clone)]
+    subprocess.run([sys.executable, "-m", *install], check=True, capture_output=True)
+    link_dependencies(project("client")["dependencies"], site)
+
+    assert sum(file.stat().st_size for file in site.rglob("*")) < 150e6
+    code = f"from texsim_client import Client; print(Client({server.address!r}).list_formats())"
+    alone = [sys.executable, "-E", "-S", "-c", code]  # it sees only the folder that it runs in
+    assert (
+        ".png" in subprocess.run(alone, cwd=site, check=True, capture_output=True, text=True).stdout
+    )
 
 
 def test_the_stubs_match_the_proto_files(tmp_path):
