@@ -52,7 +52,7 @@ def built(count: int) -> Path:
         with local_server(folder) as server, Client(server.address) as client:
             client.create_collection(supplied=[SuppliedFeature("v", "chi-square", 1280)])
             client.ingest(Item(str(n), image, vectors={"v": v}) for n, v in enumerate(vectors))
-            server.service.collections.get("default").space().index().settle()
+            server.service.collections.get("default").feature().index.settle()
         (folder / "built").touch()
     return folder
 

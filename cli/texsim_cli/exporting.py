@@ -27,7 +27,7 @@ _UNSAFE = re.compile(
 class Exported:
     id: str
     file: str | None  # None for a texture that has only vectors
-    metadata: Mapping[str, str]
+    metadata: Mapping[str, str | Sequence[str]]
 
 
 def check_empty(folder: Path) -> None:
@@ -116,4 +116,4 @@ def _write_metadata(folder: Path, exported: Sequence[Exported]) -> None:
         writer.writerow(["id", "file", *(f"metadata.{key}" for key in keys)])
         for each in exported:
             cells = [each.id, each.file or "", *(each.metadata.get(key, "") for key in keys)]
-            writer.writerow(map(as_text, cells))
+            writer.writerow(as_text(c if isinstance(c, str) else "; ".join(c)) for c in cells)

@@ -35,8 +35,9 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def listed(metadata: Mapping[str, str]) -> str:
-    return " ".join(f"{key}={value}" for key, value in metadata.items()).replace("\n", "\\n")
+def listed(metadata: Mapping[str, str | Sequence[str]]) -> str:
+    texts = {key: v if isinstance(v, str) else f"[{', '.join(v)}]" for key, v in metadata.items()}
+    return " ".join(f"{key}={text}" for key, text in texts.items()).replace("\n", "\\n")
 
 
 def print_json(value: object) -> None:

@@ -3,6 +3,7 @@
 from texsim.errors import (
     AlreadyExists,
     Cancelled,
+    Choice,
     DeadlineExceeded,
     FailedPrecondition,
     Failure,
@@ -15,19 +16,24 @@ from texsim.errors import (
     Unavailable,
 )
 from texsim.v1.collections import Collection, FeatureInfo, SuppliedFeature
+from texsim.v1.experiments import Experiment
 from texsim.v1.operations import Operation, State, Training
 from texsim.v1.quality import Check, Evaluation, JudgementFile, Monitor, Result, Truth
 from texsim.v1.textures import (
     Hit,
     ItemResult,
     Outcome,
+    Precondition,
     Query,
     Region,
     SearchResult,
+    Source,
     Texture,
+    TextureUpdate,
     Vector,
 )
 from texsim_client.client import Client
+from texsim_client.experiments import Participant
 from texsim_client.inputs import Item, Not, query
 from texsim_client.quality import judgement_file
 
@@ -35,10 +41,12 @@ __all__ = [
     "AlreadyExists",
     "Cancelled",
     "Check",
+    "Choice",
     "Client",
     "Collection",
     "DeadlineExceeded",
     "Evaluation",
+    "Experiment",
     "FailedPrecondition",
     "Failure",
     "FeatureInfo",
@@ -52,16 +60,20 @@ __all__ = [
     "NotFound",
     "Operation",
     "Outcome",
+    "Participant",
     "PermissionDenied",
+    "Precondition",
     "Query",
     "Region",
     "ResourceExhausted",
     "Result",
     "SearchResult",
+    "Source",
     "State",
     "SuppliedFeature",
     "TexsimError",
     "Texture",
+    "TextureUpdate",
     "Training",
     "Truth",
     "Unauthenticated",

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 
 from texsim.errors import Cancelled
+from texsim.rankers import RankerLike, ranker_text
 from texsim.v1.collections import (
     Catalogue,
     Collection,
@@ -23,8 +24,12 @@ class CollectionCalls(Connection):
         *,
         size: int | None = None,
         supplied: Sequence[SuppliedFeature] = (),
+        ranker: RankerLike = "",
     ) -> Collection:
-        """Create this client's collection; by default with `perceptual` at size 1024."""
+        """Create this client's collection; by default with `look`, `perceptual` and `colour`.
+
+        `ranker` is what searches use unless they name another: by default, the first feature.
+        """
         return self._call(
             "CreateCollection",
             Collection,
@@ -32,6 +37,7 @@ class CollectionCalls(Connection):
             features=as_list(features),
             size=size,
             supplied=supplied,
+            ranker=ranker_text(ranker),
         )
 
     def get_collection(self) -> Collection:
@@ -51,8 +57,13 @@ class CollectionCalls(Connection):
         add: str | Sequence[str] = (),
         drop: str | Sequence[str] = (),
         add_supplied: Sequence[SuppliedFeature] = (),
+        ranker: RankerLike = "",
+        add_defaults: bool = False,
     ) -> Operation:
-        """Start adding and dropping features. Pass the result to `wait`."""
+        """Start changing the features and the default ranker. Pass the result to `wait`.
+
+        `add_defaults` adds the features of a new collection, and takes its ranker.
+        """
         return self._call(
             "UpdateCollection",
             Operation,
@@ -60,6 +71,8 @@ class CollectionCalls(Connection):
             add=as_list(add),
             drop=as_list(drop),
             add_supplied=add_supplied,
+            ranker=ranker_text(ranker),
+            add_defaults=add_defaults,
         )
 
     def train(self, feature: str = "", *, truth: str = "") -> Operation:

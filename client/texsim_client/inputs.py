@@ -12,9 +12,12 @@ from texsim.v1.textures import (
     Condition,
     Image,
     IngestItem,
+    Metadata,
+    Precondition,
     Query,
     Region,
     SearchOptions,
+    Source,
     Vector,
     as_vector,
 )
@@ -58,24 +61,39 @@ Where = Mapping[str, str | Sequence[str] | Not] | Sequence[Condition] | None
 
 @dataclass(frozen=True)
 class Item:
-    """A texture to ingest. `vectors` holds one for each supplied feature of the collection."""
+    """A texture to ingest. `vectors` are for the collection's supplied features.
+
+    `metadata` replaces what is stored, unless it is None or `merge_metadata` is set. Without an
+    image, a stored texture keeps its own.
+    """
 
     id: str
     image: ImageLike | None = None
-    metadata: Mapping[str, str] = field(default_factory=dict)
+    metadata: Metadata | None = None
     vectors: Mapping[str, VectorLike] = field(default_factory=dict)
+    source: Source | None = None
+    precondition: Precondition | None = None
+    merge_metadata: bool = False
 
     def load(self) -> IngestItem:
-        _check_text(self.id, "an id")
-        for key, value in (self.metadata or {}).items():
-            _check_text(key, "a metadata key")
-            _check_text(value, f"the metadata {key!r}")
+        check_texture(self.id, self.metadata or {})
         return IngestItem(
             self.id,
             None if self.image is None else as_image(self.image),
-            self.metadata,
+            self.metadata or {},
             {name: as_vector(vector) for name, vector in self.vectors.items()},
+            self.source,
+            self.precondition,
+            self.metadata is not None and not self.merge_metadata,
         )
+
+
+def check_texture(id: str, metadata: Metadata) -> None:
+    _check_text(id, "an id")
+    for key, value in metadata.items():
+        _check_text(key, "a metadata key")
+        for text in value if isinstance(value, list | tuple) else [value]:
+            _check_text(text, f"the metadata {key!r}")
 
 
 def _check_text(value: object, what: str) -> None:

@@ -1,20 +1,29 @@
 """Calls on the textures of a collection."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import islice
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice, takewhile
+from typing import NamedTuple, TypeVar
 
-from texsim.errors import InvalidArgument
+from texsim.errors import InvalidArgument, ResourceExhausted
+from texsim.rankers import ranker_text
+from texsim.v1.browsing import File
 from texsim.v1.textures import (
     Comparison,
     Image,
     ItemResult,
     ItemResults,
+    Metadata,
+    Outcome,
+    Precondition,
     Query,
     SearchResult,
     SearchResults,
+    Source,
+    SourcePage,
     Texture,
     TexturePage,
     Textures,
+    TextureUpdate,
     Vector,
 )
 from texsim.wire import MAX_BATCH
@@ -23,16 +32,18 @@ from texsim_client.connection import Connection
 from texsim_client.ingest import ingest
 from texsim_client.inputs import Features, ImageLike, Item, RegionLike, VectorLike, Where
 
+Entry = TypeVar("Entry")
+
+
+class StoredSource(NamedTuple):
+    digest: str
+    source: Source | None
+
 
 class TextureCalls(Connection):
-    def add(
-        self, id: str, image: ImageLike, metadata: Mapping[str, str] | None = None
-    ) -> ItemResult:
-        """Add or replace one texture. Raises if it fails."""
-        (result,) = self.ingest([Item(id, image, metadata or {})])
-        if result.error:
-            raise result.error.exception()
-        return result
+    def add(self, id: str, image: ImageLike, metadata: Metadata | None = None) -> ItemResult:
+        """Add or replace one texture. Without `metadata`, the stored stays. Raises if it fails."""
+        return _only(self.ingest([Item(id, image, metadata)]))
 
     def ingest(
         self, items: Iterable[Item], on_result: Callable[[ItemResult], object] | None = None
@@ -45,6 +56,34 @@ class TextureCalls(Connection):
                 on_result(result)
         return results
 
+    def update_textures(self, updates: Iterable[TextureUpdate]) -> list[ItemResult]:
+        """Change metadata, sources or ids, in order. A bad update fails alone: see its `error`."""
+        results = []
+        for batch in _batched(updates):
+            refusals = [_refusal(update) for update in batch]
+            sent = [update for update, refusal in zip(batch, refusals, strict=True) if not refusal]
+            response = self._call(
+                "UpdateTextures", ItemResults, collection=self.collection, updates=sent
+            )
+            answers = iter(response.results)
+            results += [refusal or next(answers) for refusal in refusals]
+        return results
+
+    def set_metadata(self, id: str, metadata: Metadata) -> ItemResult:
+        """Replace all of a texture's metadata. Raises if it fails, as the next three do."""
+        return _only(self.update_textures([TextureUpdate(id, metadata, replace_metadata=True)]))
+
+    def merge_metadata(self, id: str, metadata: Metadata) -> ItemResult:
+        """Set these keys, and keep the others."""
+        return _only(self.update_textures([TextureUpdate(id, metadata)]))
+
+    def remove_metadata(self, id: str, keys: str | Sequence[str]) -> ItemResult:
+        return _only(self.update_textures([TextureUpdate(id, remove=inputs.as_list(keys))]))
+
+    def rename(self, id: str, new_id: str) -> ItemResult:
+        """Give a texture an id that is free. Nothing is extracted again."""
+        return _only(self.update_textures([TextureUpdate(id, new_id=new_id)]))
+
     def get_texture(self, id: str) -> Texture:
         return self._call("GetTexture", Texture, collection=self.collection, id=id)
 
@@ -52,7 +91,7 @@ class TextureCalls(Connection):
         """Those of these ids that the collection has."""
         batches = (
             self._call("BatchGetTextures", Textures, collection=self.collection, ids=batch)
-            for batch in _batched(ids)
+            for batch in _batched([ids] if isinstance(ids, str) else ids)
         )
         return {texture.id: texture for batch in batches for texture in batch.textures}
 
@@ -60,18 +99,38 @@ class TextureCalls(Connection):
         for page in self._pages("ListTextures", TexturePage, collection=self.collection):
             yield from page.textures
 
+    def sources(self) -> dict[str, StoredSource]:
+        """Every texture's digest and source, by id. Far quicker than `list_textures`."""
+        found, token = {}, ""
+        while True:
+            page = self._call(
+                "ListSources", SourcePage, collection=self.collection, page_token=token
+            )
+            sources = map(Source, page.folders, page.paths, page.sizes, page.modified_ns)
+            for id, digest, source in zip(page.ids, page.digests, sources, strict=True):
+                found[id] = StoredSource(digest, source if source.path else None)
+            if not (token := page.next_page_token):
+                return found
+
     def get_image(self, id: str, *, thumbnail: bool = False) -> bytes:
         """The original file, or a small square JPEG of it."""
-        image = self._call(
-            "GetImage", Image, collection=self.collection, id=id, thumbnail=thumbnail
-        )
-        return image.content
+        if thumbnail:
+            return self._call("GetThumbnail", File, collection=self.collection, id=id).content
+        return self._call("GetImage", Image, collection=self.collection, id=id).content
 
-    def delete_textures(self, ids: Iterable[str]) -> list[ItemResult]:
+    def delete_textures(
+        self, ids: Iterable[str], precondition: Precondition | None = None
+    ) -> list[ItemResult]:
         """A missing id fails alone: see its `error`."""
         batches = (
-            self._call("DeleteTextures", ItemResults, collection=self.collection, ids=batch)
-            for batch in _batched(ids)
+            self._call(
+                "DeleteTextures",
+                ItemResults,
+                collection=self.collection,
+                ids=batch,
+                precondition=precondition,
+            )
+            for batch in _batched([ids] if isinstance(ids, str) else ids)
         )
         return [result for batch in batches for result in batch.results]
 
@@ -89,7 +148,7 @@ class TextureCalls(Connection):
     ) -> SearchResult:
         """The `n` textures nearest to an image, a stored texture (left out itself) or a vector.
 
-        feature: a name, several names, or weights such as `{"perceptual": 3, "colour": 1}`.
+        feature: a name, several, `"perceptual@3 colour@1"` or `{"perceptual": 3, "colour": 1}`.
         where: such as `{"kind": "wood", "finish": ["matt", "satin"], "stock": Not("none")}`.
         """
         return self._call(
@@ -118,18 +177,24 @@ class TextureCalls(Connection):
                 slots.append(None)
             except InvalidArgument as error:
                 slots.append(SearchResult([], False, error.failure))
-        response = self._call(
-            "BatchSearch",
-            SearchResults,
-            collection=self.collection,
-            queries=sent,
-            options=inputs.search_options(feature, n, where, exact),
-        )
-        results = iter(response.results)
+        options = inputs.search_options(feature, n, where, exact)
+        answers: list[SearchResult] = []
+        while True:  # a reply that fills up with metadata puts off its last queries
+            response = self._call(
+                "BatchSearch",
+                SearchResults,
+                collection=self.collection,
+                queries=sent[len(answers) :],
+                options=options,
+            )
+            answers += takewhile(lambda result: not _is_put_off(result), response.results)
+            if len(answers) == len(sent):
+                break
+        results = iter(answers)
         return [slot or next(results) for slot in slots]
 
     def compare(
-        self, first: Query | ImageLike, second: Query | ImageLike, *, feature: str = ""
+        self, first: Query | ImageLike, second: Query | ImageLike, *, feature: Features = None
     ) -> float:
         """The distance between two images; name a stored one with `query(id=...)`."""
         return self._call(
@@ -138,7 +203,7 @@ class TextureCalls(Connection):
             collection=self.collection,
             first=inputs.as_query(first),
             second=inputs.as_query(second),
-            feature=feature,
+            feature=ranker_text(feature or ""),
         ).distance
 
     def extract(self, subject: Query | ImageLike, *, feature: str = "") -> Vector:
@@ -149,7 +214,29 @@ class TextureCalls(Connection):
         )
 
 
-def _batched(ids: Iterable[str]) -> Iterator[list[str]]:
-    remaining = iter([ids] if isinstance(ids, str) else ids)
+def _batched(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
+    remaining = iter(entries)
     while batch := list(islice(remaining, MAX_BATCH)):
         yield batch
+
+
+def _is_put_off(result: SearchResult) -> bool:
+    return result.error is not None and result.error.code == ResourceExhausted.code
+
+
+def _only(results: Sequence[ItemResult]) -> ItemResult:
+    (result,) = results
+    if result.error:
+        raise result.error.exception()
+    return result
+
+
+def _refusal(update: TextureUpdate) -> ItemResult | None:
+    """For an update that cannot be sent."""
+    try:
+        inputs.check_texture(update.id, update.metadata)
+        if isinstance(update.remove, str):
+            raise InvalidArgument("`remove` is a list of keys")
+    except InvalidArgument as error:
+        return ItemResult(update.id, Outcome.FAILED, error.failure)
+    return None

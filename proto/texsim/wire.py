@@ -17,6 +17,7 @@ from google.protobuf.message_factory import GetMessageClass
 from texsim import v1
 from texsim.errors import InvalidArgument
 from texsim.v1 import options_pb2
+from texsim.v1.textures import Metadata
 
 DEFAULT_ADDRESS = "127.0.0.1:50051"
 # Trailers of an error: the call had not begun, so it is safe to repeat; its Choice, as JSON.
@@ -83,10 +84,29 @@ def plain(value: Any) -> Any:
     if isinstance(value, Enum):
         return value.name
     if hasattr(kind, "__dataclass_fields__"):
-        value = vars(value)
+        value = _with_lists_apart(vars(value))
     elif not isinstance(value, Mapping):
         return value
     return {key: item if type(item) in _SCALARS else plain(item) for key, item in value.items()}
+
+
+def _with_lists_apart(fields: dict[str, Any]) -> dict[str, Any]:
+    """A protobuf map has one type of value, so the lists in `metadata` have a map of their own."""
+    metadata = fields.get("metadata") or {}
+    lists = {key: {"values": v} for key, v in metadata.items() if isinstance(v, list | tuple)}
+    if not lists:
+        return fields
+    strings = {key: value for key, value in metadata.items() if key not in lists}
+    return fields | {"metadata": strings, "metadata_lists": lists}
+
+
+def _read_metadata(message: Any) -> Metadata:
+    strings, lists = message.metadata, message.metadata_lists
+    if not lists:
+        return {key: strings[key] for key in sorted(strings)}
+    if repeated := set(strings).intersection(lists):
+        raise InvalidArgument(f"the metadata {min(repeated)[:80]!r} is both a string and a list")
+    return dict(sorted([*strings.items(), *((key, list(lists[key].values)) for key in lists)]))
 
 
 @cache
@@ -99,6 +119,8 @@ def reader(kind: Any, message: Any) -> Reader:
 
 def field_reader(name: str, hint: Any, message: Any) -> Reader:
     """A function from such messages to their field `name`, as the type `hint`."""
+    if hint == Metadata:
+        return _read_metadata
     get = attrgetter(name)
     if get_origin(hint) in (Union, UnionType):
         (present,) = (option for option in get_args(hint) if option is not NoneType)

@@ -4,7 +4,7 @@ from contextlib import ExitStack
 from typing import Self
 
 from texsim_server.api.gateway import Gateway
-from texsim_server.collections.following import Follower
+from texsim_server.collections.upkeep import start_polling
 from texsim_server.rpc.listener import Listener
 from texsim_server.service import Service
 from texsim_server.settings import Settings
@@ -39,7 +39,7 @@ class Server:
     def warm(self) -> None:
         self.service.warm()
         if self.service.store.shared:
-            self._parts.callback(Follower(self.service.collections).close)
+            self._parts.callback(start_polling(self.service.collections).close)
         self._listener.set_healthy(True)
 
     def close(self) -> None:

@@ -8,12 +8,13 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from texsim.errors import FailedPrecondition
-from texsim.v1.operations import State
 from texsim_features import Feature
 from texsim_server.backends import open_executor
-from texsim_server.collections.directory import Directory
+from texsim_server.collections.config import DEFAULT_FEATURES
 from texsim_server.collections.operations import Operations
+from texsim_server.collections.registry import CollectionRegistry
 from texsim_server.collections.updates import Update
+from texsim_server.collections.upkeep import start_tidying
 from texsim_server.extraction.warming import compile_kernels
 from texsim_server.serving.access import Access
 from texsim_server.serving.admission import Admission
@@ -23,7 +24,6 @@ from texsim_server.stores.protocol import Store
 from texsim_server.stores.sqlite.store import SqliteStore
 from texsim_server.telemetry.metrics import Metrics
 
-DEFAULT_FEATURE = "perceptual"
 STORE_FILE = "texsim.sqlite"
 
 log = logging.getLogger(__name__)
@@ -45,9 +45,9 @@ class Service:
         self.executor = open_executor(settings.dask, settings.workers)
         parts.callback(self.executor.close)
         cache = settings.data / ("replica-indexes" if settings.redis else "indexes")
-        self.collections = Directory(self.store, self.executor, cache, settings.workers)
+        self.collections = CollectionRegistry(self.store, self.executor, cache, settings.workers)
         parts.callback(self.collections.close)
-        self.collections.tidy()
+        parts.callback(start_tidying(self.collections).close)
         self.operations = Operations(self.store, self.collections, self.replica)
         parts.callback(self.operations.close)
 
@@ -62,21 +62,22 @@ class Service:
                 log.exception("cannot load a collection", extra={"collection": name})
         if not names:
             with suppress(OSError):  # on a full disk they compile when they are first used
-                compile_kernels(Feature.parse(DEFAULT_FEATURE))
+                for name in DEFAULT_FEATURES:
+                    compile_kernels(Feature.parse(name))
 
     def _warm_collection(self, name: str) -> None:
         collection = self.collections.get(name)
-        outdated = []
-        for space in collection.spaces():
+        outdated = [feature.entry for feature in collection.features() if feature.is_outdated]
+        for feature in collection.features():
             checkpoint()
-            if space.identity != space.entry.identity:
-                outdated.append(space.entry)
-            elif len(keys := space.index().keys()):
-                space.index().search(list(space.vectors(keys[:1].tolist()).values()), 1)
-            if space.feature:
-                compile_kernels(space.feature)
+            if not feature.is_outdated and len(
+                index := collection.snapshot([feature]).index(feature)
+            ):
+                index.search([index.vector(index.keys()[0])], 1)
+            if feature.extractor:
+                compile_kernels(feature.extractor)
         is_busy = any(
-            job.scope == collection.scope and job.operation.state is State.RUNNING
+            job.scope == collection.scope and job.is_running
             for job in (self.operations.jobs.all() if outdated else ())
         )
         if outdated and not is_busy:

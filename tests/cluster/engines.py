@@ -1,14 +1,16 @@
 """Real Redis servers for tests, and textures to put in stores."""
 
 import hashlib
+import secrets
 import shutil
 from contextlib import closing, contextmanager
+from dataclasses import replace
 
 import pytest
 
 from deploy.local_cluster import admin, redis_cluster, redis_server, wait_until
 from texsim_server.backends import redis_store
-from texsim_server.stores.protocol import Row, Write, key_of
+from texsim_server.stores.protocol import Row, Write, new_key
 
 needs_redis = pytest.mark.skipif(
     not shutil.which("redis-server"), reason="redis-server is not installed"
@@ -32,17 +34,17 @@ def restart(node, *options):
     wait_until(lambda: not admin(node).info()["loading"])
 
 
-def store_on(node, folder):
-    return closing(redis_store(f"redis://{node.address}", str(folder / "originals")))
+def store_on(node, folder, options=""):
+    return closing(redis_store(f"redis://{node.address}{options}", str(folder / "originals")))
 
 
 def texture(id, version=0, metadata=None, image=False):
-    metadata = metadata or {}
+    """The write of a new texture."""
     original = f"image {version} of {id}".encode() if image else None
     digest = hashlib.sha256(original).hexdigest() if image else ""
-    key = key_of(id, [repr((version, metadata, image)).encode()])
-    vector = b"\0\xff" + f"vector {version} of {id}".encode()
-    return Write(Row(key, id, digest, len(original or b""), metadata), original, {"f": vector})
+    size, revision = len(original or b""), secrets.randbits(47)
+    row = Row(new_key(id), id, digest, size, metadata or {}, revision=revision)
+    return Write(None, row, {"f": b"\0\xff" + f"vector {version} of {id}".encode()}, original)
 
 
 def textures(count, version=0, **options):
@@ -50,7 +52,21 @@ def textures(count, version=0, **options):
 
 
 def keys_of(writes):
-    return [write.row.key for write in writes]
+    return [write.new.key for write in writes]
+
+
+def put(store, *writes):
+    """Into the scope "s", over whatever is there."""
+    stored = store.rows_by_id("s", [write.id for write in writes])
+    return store.write("s", [replace(write, old=stored.get(write.id)) for write in writes])
+
+
+def delete(store, *ids):
+    return store.write("s", [Write(row, None) for row in store.rows_by_id("s", ids).values()])
+
+
+def original(store, id):
+    return store.read("s", [id], [], originals=True)[id].original
 
 
 def images_in(folder):

@@ -84,7 +84,7 @@ def test_overload_is_refused_and_a_client_that_leaves_frees_its_place(tmp_path):
             return server.service.metrics.registry.get_sample_value("texsim_calls_total", labels)
 
         # With the only core taken, the search waits until it is no longer wanted.
-        with server.service.collections.get("default").core():
+        with server.service.collections.get("default").cpu_slot():
             with started(server, SEARCH, len(image(0)), image(0)):
                 wait_for(lambda: server.service.admission.calls)
                 assert status() == 429

@@ -55,7 +55,7 @@ def test_a_spec_is_stored_in_its_shortest_form_and_found_by_any(client):
         ({"features": "mrsar:level=9"}, "level cannot be '9'"),
         ({"size": 0}, "size must be"),
         ({"supplied": [SuppliedFeature("sdot", "euclidean", 3)]}, "built-in"),
-        ({"supplied": [SuppliedFeature("v", "cosine", 3)]}, "metric"),
+        ({"supplied": [SuppliedFeature("v", "manhattan", 3)]}, "metric"),
         ({"supplied": [SuppliedFeature("v", "euclidean", 0)]}, "length"),
     ],
 )
@@ -91,7 +91,7 @@ def test_dropping_a_feature_deletes_its_vectors_but_never_the_last(server, clien
     client.wait(client.update_collection(drop="lbp-basic"))
     assert names(client) == ["mrsar"]
     store, scope = server.service.store, server.service.collections.get(client.collection).scope
-    assert store.vectors(scope, dropped, store.keys(scope).tolist()) == {}
+    assert store.vectors(scope, dropped, [row.key for row in store.list_rows(scope, "", 100)]) == {}
     with pytest.raises(FailedPrecondition, match="--add lbp-basic"):
         client.search(id="t000", feature="lbp-basic")
     with pytest.raises(InvalidArgument, match="at least one"):

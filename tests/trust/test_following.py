@@ -15,6 +15,6 @@ def test_a_replica_indexes_what_another_ingests_without_being_asked(tmp_path):
         ):
             client.create_collection(supplied=[SuppliedFeature("v", "euclidean", 1)])
             idle.warm()
-            index = idle.service.collections.get("default").space().index()
+            index = idle.service.collections.get("default").feature().index
             client.ingest(Item(str(n), vectors={"v": [n]}) for n in range(5))
             until(lambda: len(index) == 5)

@@ -16,6 +16,13 @@ group = typer.Typer(help="List, change and delete collections.", no_args_is_help
 app.add_typer(group, name="collection")
 
 Features = Annotated[list[str] | None, typer.Option(metavar="F", help="A feature. Repeatable.")]
+Ranker = Annotated[
+    str,
+    typer.Option(metavar="R", help="The default of searches: a feature, or 'look@3 colour@1'."),
+]
+Defaults = Annotated[
+    bool, typer.Option("--add-defaults", help="Add a new collection's features and ranker.")
+]
 
 
 @group.command("list")
@@ -32,20 +39,34 @@ def create(
     target: Target,
     feature: Features = None,
     size: Annotated[int | None, typer.Option(metavar="N", help="[default: 1024]")] = None,
+    ranker: Ranker = "",
 ) -> None:
     """Create the empty collection named by --collection."""
     with target.connect(creates=True) as client:
-        _print([client.create_collection(feature or (), size=size)], target.json)
+        _print([client.create_collection(feature or (), size=size, ranker=ranker)], target.json)
 
 
 @group.command()
 @with_target
-def update(target: Target, add: Features = None, drop: Features = None, dask: Dask = None) -> None:
-    """Add and drop features. New ones are extracted from the stored originals."""
-    if not add and not drop:
-        raise typer.BadParameter("give --add or --drop")
+def update(
+    target: Target,
+    add: Features = None,
+    drop: Features = None,
+    ranker: Ranker = "",
+    add_defaults: Defaults = False,
+    dask: Dask = None,
+) -> None:
+    """Change the features or the ranker. New features are extracted from the stored originals."""
+    if not (add or drop or ranker or add_defaults):
+        raise typer.BadParameter("give --add, --drop, --ranker or --add-defaults")
     with target.connect(dask) as client:
-        output.wait_for(client, client.update_collection(add=add or (), drop=drop or ()))
+        operation = client.update_collection(
+            add=add or (), drop=drop or (), ranker=ranker, add_defaults=add_defaults
+        )
+        if unreadable := output.wait_for(client, operation).unreadable:
+            output.complain(
+                f"no readable image to extract from: {output.counted(unreadable, 'texture')}"
+            )
         _print([client.get_collection()], target.json)
 
 
@@ -75,8 +96,9 @@ def _print(collections: Sequence["Collection"], as_json: bool) -> None:
             collection.name,
             f"{collection.texture_count:,}",
             collection.size,
+            collection.ranker,
             " ".join(f.name + ("(trained)" if f.trained else "") for f in collection.features),
         )
         for collection in collections
     )
-    output.print_table(["collection", ">textures", ">size", "features"], rows)
+    output.print_table(["collection", ">textures", ">size", "ranker", "features"], rows)

@@ -22,9 +22,10 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
+from texsim.v1 import textures_pb2 as texsim_dot_v1_dot_textures__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17texsim/v1/backups.proto\x12\ttexsim.v1\"$\n\rBackupRequest\x12\x13\n\x0b\x63ollections\x18\x01 \x03(\t\"\x9c\x01\n\x0e\x42\x61\x63kupResponse\x12\x0f\n\x07\x63ontent\x18\x01 \x01(\x0c\x12\x39\n\x08textures\x18\x02 \x03(\x0b\x32\'.texsim.v1.BackupResponse.TexturesEntry\x12\r\n\x05total\x18\x03 \x01(\x03\x1a/\n\rTexturesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\"6\n\x0eRestoreRequest\x12\x0f\n\x07\x63ontent\x18\x01 \x01(\x0c\x12\x13\n\x0b\x63ollections\x18\x02 \x03(\t\"~\n\x0fRestoreResponse\x12:\n\x08textures\x18\x01 \x03(\x0b\x32(.texsim.v1.RestoreResponse.TexturesEntry\x1a/\n\rTexturesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\"\xc3\x04\n\nBackupPart\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\x05\x12\x13\n\x0b\x63ollections\x18\x02 \x03(\t\x12\x12\n\ncollection\x18\x03 \x01(\t\x12/\n\x08textures\x18\x04 \x03(\x0b\x32\x1d.texsim.v1.BackupPart.Texture\x12-\n\x07records\x18\x05 \x03(\x0b\x32\x1c.texsim.v1.BackupPart.Record\x12\x13\n\x06\x63onfig\x18\x06 \x01(\x0cH\x00\x88\x01\x01\x12\x12\n\noperations\x18\x07 \x03(\x0c\x1a\xa3\x02\n\x07Texture\x12\x0b\n\x03key\x18\x01 \x01(\x03\x12\n\n\x02id\x18\x02 \x01(\t\x12=\n\x08metadata\x18\x03 \x03(\x0b\x32+.texsim.v1.BackupPart.Texture.MetadataEntry\x12\x15\n\x08original\x18\x04 \x01(\x0cH\x00\x88\x01\x01\x12;\n\x07vectors\x18\x05 \x03(\x0b\x32*.texsim.v1.BackupPart.Texture.VectorsEntry\x1a/\n\rMetadataEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x1a.\n\x0cVectorsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x0c:\x02\x38\x01\x42\x0b\n\t_original\x1a\x42\n\x06Record\x12\x0c\n\x04kind\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x12\n\x05value\x18\x03 \x01(\x0cH\x00\x88\x01\x01\x42\x08\n\x06_valueB\t\n\x07_config2\x93\x01\n\x07\x42\x61\x63kups\x12\x44\n\x06\x42\x61\x63kup\x12\x18.texsim.v1.BackupRequest\x1a\x19.texsim.v1.BackupResponse\"\x03\x90\x02\x01\x30\x01\x12\x42\n\x07Restore\x12\x19.texsim.v1.RestoreRequest\x1a\x1a.texsim.v1.RestoreResponse(\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17texsim/v1/backups.proto\x12\ttexsim.v1\x1a\x18texsim/v1/textures.proto\"$\n\rBackupRequest\x12\x13\n\x0b\x63ollections\x18\x01 \x03(\t\"\x9c\x01\n\x0e\x42\x61\x63kupResponse\x12\x0f\n\x07\x63ontent\x18\x01 \x01(\x0c\x12\x39\n\x08textures\x18\x02 \x03(\x0b\x32\'.texsim.v1.BackupResponse.TexturesEntry\x12\r\n\x05total\x18\x03 \x01(\x03\x1a/\n\rTexturesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\"6\n\x0eRestoreRequest\x12\x0f\n\x07\x63ontent\x18\x01 \x01(\x0c\x12\x13\n\x0b\x63ollections\x18\x02 \x03(\t\"~\n\x0fRestoreResponse\x12:\n\x08textures\x18\x01 \x03(\x0b\x32(.texsim.v1.RestoreResponse.TexturesEntry\x1a/\n\rTexturesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\"\xfa\x05\n\nBackupPart\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\x05\x12\x13\n\x0b\x63ollections\x18\x02 \x03(\t\x12\x12\n\ncollection\x18\x03 \x01(\t\x12/\n\x08textures\x18\x04 \x03(\x0b\x32\x1d.texsim.v1.BackupPart.Texture\x12-\n\x07records\x18\x05 \x03(\x0b\x32\x1c.texsim.v1.BackupPart.Record\x12\x13\n\x06\x63onfig\x18\x06 \x01(\x0cH\x00\x88\x01\x01\x12\x12\n\noperations\x18\x07 \x03(\x0c\x1a\xda\x03\n\x07Texture\x12\x0b\n\x03key\x18\x01 \x01(\x03\x12\n\n\x02id\x18\x02 \x01(\t\x12=\n\x08metadata\x18\x03 \x03(\x0b\x32+.texsim.v1.BackupPart.Texture.MetadataEntry\x12\x15\n\x08original\x18\x04 \x01(\x0cH\x00\x88\x01\x01\x12;\n\x07vectors\x18\x05 \x03(\x0b\x32*.texsim.v1.BackupPart.Texture.VectorsEntry\x12H\n\x0emetadata_lists\x18\x06 \x03(\x0b\x32\x30.texsim.v1.BackupPart.Texture.MetadataListsEntry\x12!\n\x06source\x18\x07 \x01(\x0b\x32\x11.texsim.v1.Source\x1a/\n\rMetadataEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x1a.\n\x0cVectorsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x0c:\x02\x38\x01\x1aH\n\x12MetadataListsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12!\n\x05value\x18\x02 \x01(\x0b\x32\x12.texsim.v1.Strings:\x02\x38\x01\x42\x0b\n\t_original\x1a\x42\n\x06Record\x12\x0c\n\x04kind\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x12\n\x05value\x18\x03 \x01(\x0cH\x00\x88\x01\x01\x42\x08\n\x06_valueB\t\n\x07_config2\x93\x01\n\x07\x42\x61\x63kups\x12\x44\n\x06\x42\x61\x63kup\x12\x18.texsim.v1.BackupRequest\x1a\x19.texsim.v1.BackupResponse\"\x03\x90\x02\x01\x30\x01\x12\x42\n\x07Restore\x12\x19.texsim.v1.RestoreRequest\x1a\x1a.texsim.v1.RestoreResponse(\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -39,30 +40,34 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_BACKUPPART_TEXTURE_METADATAENTRY']._serialized_options = b'8\001'
   _globals['_BACKUPPART_TEXTURE_VECTORSENTRY']._loaded_options = None
   _globals['_BACKUPPART_TEXTURE_VECTORSENTRY']._serialized_options = b'8\001'
+  _globals['_BACKUPPART_TEXTURE_METADATALISTSENTRY']._loaded_options = None
+  _globals['_BACKUPPART_TEXTURE_METADATALISTSENTRY']._serialized_options = b'8\001'
   _globals['_BACKUPS'].methods_by_name['Backup']._loaded_options = None
   _globals['_BACKUPS'].methods_by_name['Backup']._serialized_options = b'\220\002\001'
-  _globals['_BACKUPREQUEST']._serialized_start=38
-  _globals['_BACKUPREQUEST']._serialized_end=74
-  _globals['_BACKUPRESPONSE']._serialized_start=77
-  _globals['_BACKUPRESPONSE']._serialized_end=233
-  _globals['_BACKUPRESPONSE_TEXTURESENTRY']._serialized_start=186
-  _globals['_BACKUPRESPONSE_TEXTURESENTRY']._serialized_end=233
-  _globals['_RESTOREREQUEST']._serialized_start=235
-  _globals['_RESTOREREQUEST']._serialized_end=289
-  _globals['_RESTORERESPONSE']._serialized_start=291
-  _globals['_RESTORERESPONSE']._serialized_end=417
-  _globals['_RESTORERESPONSE_TEXTURESENTRY']._serialized_start=186
-  _globals['_RESTORERESPONSE_TEXTURESENTRY']._serialized_end=233
-  _globals['_BACKUPPART']._serialized_start=420
-  _globals['_BACKUPPART']._serialized_end=999
-  _globals['_BACKUPPART_TEXTURE']._serialized_start=629
-  _globals['_BACKUPPART_TEXTURE']._serialized_end=920
-  _globals['_BACKUPPART_TEXTURE_METADATAENTRY']._serialized_start=812
-  _globals['_BACKUPPART_TEXTURE_METADATAENTRY']._serialized_end=859
-  _globals['_BACKUPPART_TEXTURE_VECTORSENTRY']._serialized_start=861
-  _globals['_BACKUPPART_TEXTURE_VECTORSENTRY']._serialized_end=907
-  _globals['_BACKUPPART_RECORD']._serialized_start=922
-  _globals['_BACKUPPART_RECORD']._serialized_end=988
-  _globals['_BACKUPS']._serialized_start=1002
-  _globals['_BACKUPS']._serialized_end=1149
+  _globals['_BACKUPREQUEST']._serialized_start=64
+  _globals['_BACKUPREQUEST']._serialized_end=100
+  _globals['_BACKUPRESPONSE']._serialized_start=103
+  _globals['_BACKUPRESPONSE']._serialized_end=259
+  _globals['_BACKUPRESPONSE_TEXTURESENTRY']._serialized_start=212
+  _globals['_BACKUPRESPONSE_TEXTURESENTRY']._serialized_end=259
+  _globals['_RESTOREREQUEST']._serialized_start=261
+  _globals['_RESTOREREQUEST']._serialized_end=315
+  _globals['_RESTORERESPONSE']._serialized_start=317
+  _globals['_RESTORERESPONSE']._serialized_end=443
+  _globals['_RESTORERESPONSE_TEXTURESENTRY']._serialized_start=212
+  _globals['_RESTORERESPONSE_TEXTURESENTRY']._serialized_end=259
+  _globals['_BACKUPPART']._serialized_start=446
+  _globals['_BACKUPPART']._serialized_end=1208
+  _globals['_BACKUPPART_TEXTURE']._serialized_start=655
+  _globals['_BACKUPPART_TEXTURE']._serialized_end=1129
+  _globals['_BACKUPPART_TEXTURE_METADATAENTRY']._serialized_start=947
+  _globals['_BACKUPPART_TEXTURE_METADATAENTRY']._serialized_end=994
+  _globals['_BACKUPPART_TEXTURE_VECTORSENTRY']._serialized_start=996
+  _globals['_BACKUPPART_TEXTURE_VECTORSENTRY']._serialized_end=1042
+  _globals['_BACKUPPART_TEXTURE_METADATALISTSENTRY']._serialized_start=1044
+  _globals['_BACKUPPART_TEXTURE_METADATALISTSENTRY']._serialized_end=1116
+  _globals['_BACKUPPART_RECORD']._serialized_start=1131
+  _globals['_BACKUPPART_RECORD']._serialized_end=1197
+  _globals['_BACKUPS']._serialized_start=1211
+  _globals['_BACKUPS']._serialized_end=1358
 # @@protoc_insertion_point(module_scope)

@@ -7,6 +7,7 @@ from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
+from texsim.v1 import textures_pb2 as _textures_pb2
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -210,11 +211,34 @@ class BackupPart(_message.Message):
             def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
             def WhichOneof(self, oneof_group: _Never) -> None: ...
 
+        @_typing.final
+        class MetadataListsEntry(_message.Message):
+            DESCRIPTOR: _descriptor.Descriptor
+
+            KEY_FIELD_NUMBER: _builtins.int
+            VALUE_FIELD_NUMBER: _builtins.int
+            key: _builtins.str
+            @_builtins.property
+            def value(self) -> _textures_pb2.Strings: ...
+            def __init__(
+                self,
+                *,
+                key: _builtins.str = ...,
+                value: _textures_pb2.Strings | None = ...,
+            ) -> None: ...
+            _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
+            def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+            _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+            def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+            def WhichOneof(self, oneof_group: _Never) -> None: ...
+
         KEY_FIELD_NUMBER: _builtins.int
         ID_FIELD_NUMBER: _builtins.int
         METADATA_FIELD_NUMBER: _builtins.int
         ORIGINAL_FIELD_NUMBER: _builtins.int
         VECTORS_FIELD_NUMBER: _builtins.int
+        METADATA_LISTS_FIELD_NUMBER: _builtins.int
+        SOURCE_FIELD_NUMBER: _builtins.int
         key: _builtins.int
         id: _builtins.str
         original: _builtins.bytes
@@ -222,8 +246,14 @@ class BackupPart(_message.Message):
         def metadata(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]: ...
         @_builtins.property
         def vectors(self) -> _containers.ScalarMap[_builtins.str, _builtins.bytes]:
-            """By feature identity."""
+            """By feature identity. A supplied one may be absent. One that is empty could not be extracted."""
 
+        @_builtins.property
+        def metadata_lists(self) -> _containers.MessageMap[_builtins.str, _textures_pb2.Strings]:
+            """These two are from format 2."""
+
+        @_builtins.property
+        def source(self) -> _textures_pb2.Source: ...
         def __init__(
             self,
             *,
@@ -232,10 +262,12 @@ class BackupPart(_message.Message):
             metadata: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
             original: _builtins.bytes | None = ...,
             vectors: _abc.Mapping[_builtins.str, _builtins.bytes] | None = ...,
+            metadata_lists: _abc.Mapping[_builtins.str, _textures_pb2.Strings] | None = ...,
+            source: _textures_pb2.Source | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _typing.Literal["_original", b"_original", "original", b"original"]  # noqa: Y015
+        _HasFieldArgType: _TypeAlias = _typing.Literal["_original", b"_original", "original", b"original", "source", b"source"]  # noqa: Y015
         def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["_original", b"_original", "id", b"id", "key", b"key", "metadata", b"metadata", "original", b"original", "vectors", b"vectors"]  # noqa: Y015
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["_original", b"_original", "id", b"id", "key", b"key", "metadata", b"metadata", "metadata_lists", b"metadata_lists", "original", b"original", "source", b"source", "vectors", b"vectors"]  # noqa: Y015
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         _WhichOneofReturnType__original: _TypeAlias = _typing.Literal["original"]  # noqa: Y015
         _WhichOneofArgType__original: _TypeAlias = _typing.Literal["_original", b"_original"]  # noqa: Y015

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class SuppliedFeature:
-    """A feature whose vectors you compute yourself. `metric` is "chi-square" or "euclidean"."""
+    """A feature whose vectors you compute yourself: "chi-square", "euclidean" or "cosine"."""
 
     name: str
     metric: str
@@ -29,6 +29,7 @@ class Collection:
     size: int
     features: Sequence[CollectionFeature]
     texture_count: int
+    ranker: str = ""
 
 
 @dataclass(frozen=True)

@@ -26,14 +26,15 @@ class Collection(_message.Message):
     SIZE_FIELD_NUMBER: _builtins.int
     FEATURES_FIELD_NUMBER: _builtins.int
     TEXTURE_COUNT_FIELD_NUMBER: _builtins.int
+    RANKER_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     size: _builtins.int
     """Images are scaled so that their shorter side has this many pixels."""
     texture_count: _builtins.int
+    ranker: _builtins.str
+    """The default of searches: a feature, or a mix such as "perceptual@3 colour@1"."""
     @_builtins.property
-    def features(self) -> _containers.RepeatedCompositeFieldContainer[Global___CollectionFeature]:
-        """The first is the default for searches."""
-
+    def features(self) -> _containers.RepeatedCompositeFieldContainer[Global___CollectionFeature]: ...
     def __init__(
         self,
         *,
@@ -41,10 +42,11 @@ class Collection(_message.Message):
         size: _builtins.int = ...,
         features: _abc.Iterable[Global___CollectionFeature] | None = ...,
         texture_count: _builtins.int = ...,
+        ranker: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["features", b"features", "name", b"name", "size", b"size", "texture_count", b"texture_count"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["features", b"features", "name", b"name", "ranker", b"ranker", "size", b"size", "texture_count", b"texture_count"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -62,7 +64,7 @@ class CollectionFeature(_message.Message):
     name: _builtins.str
     """With its parameters, as in "sdocs:angles=18"."""
     metric: _builtins.str
-    """"chi-square" or "euclidean"."""
+    """"chi-square", "euclidean" or "cosine"."""
     identity: _builtins.str
     """Changes with the code version and the model. Only vectors of one identity can be compared."""
     trained: _builtins.bool
@@ -99,7 +101,7 @@ class SuppliedFeature(_message.Message):
     name: _builtins.str
     """Not the name of a built-in feature."""
     metric: _builtins.str
-    """"chi-square" or "euclidean"."""
+    """"chi-square", "euclidean" or "cosine"."""
     length: _builtins.int
     """At most 65,536, or 16,777,216 if sparse."""
     sparse: _builtins.bool
@@ -128,13 +130,18 @@ class CreateCollectionRequest(_message.Message):
     FEATURES_FIELD_NUMBER: _builtins.int
     SIZE_FIELD_NUMBER: _builtins.int
     SUPPLIED_FIELD_NUMBER: _builtins.int
+    RANKER_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """Up to 64 letters, digits, dots, dashes and underscores."""
     size: _builtins.int
     """Default 1024; 64 to 2048."""
+    ranker: _builtins.str
+    """Default: the first feature."""
     @_builtins.property
     def features(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Default "perceptual", unless there are supplied features. At most 100 of both kinds."""
+        """Default "look", "perceptual" and "colour", unless there are supplied features. At most 100 of
+        both kinds. A mix stands for its features, and is the default `ranker`.
+        """
 
     @_builtins.property
     def supplied(self) -> _containers.RepeatedCompositeFieldContainer[Global___SuppliedFeature]: ...
@@ -145,10 +152,11 @@ class CreateCollectionRequest(_message.Message):
         features: _abc.Iterable[_builtins.str] | None = ...,
         size: _builtins.int | None = ...,
         supplied: _abc.Iterable[Global___SuppliedFeature] | None = ...,
+        ranker: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_size", b"_size", "size", b"size"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_size", b"_size", "features", b"features", "name", b"name", "size", b"size", "supplied", b"supplied"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_size", b"_size", "features", b"features", "name", b"name", "ranker", b"ranker", "size", b"size", "supplied", b"supplied"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__size: _TypeAlias = _typing.Literal["size"]  # noqa: Y015
     _WhichOneofArgType__size: _TypeAlias = _typing.Literal["_size", b"_size"]  # noqa: Y015
@@ -230,7 +238,13 @@ class UpdateCollectionRequest(_message.Message):
     ADD_FIELD_NUMBER: _builtins.int
     DROP_FIELD_NUMBER: _builtins.int
     ADD_SUPPLIED_FIELD_NUMBER: _builtins.int
+    RANKER_FIELD_NUMBER: _builtins.int
+    ADD_DEFAULTS_FIELD_NUMBER: _builtins.int
     name: _builtins.str
+    ranker: _builtins.str
+    """The new default of searches. Otherwise the old one stays, less the dropped features."""
+    add_defaults: _builtins.bool
+    """Add the features that a new collection gets, and take its ranker unless `ranker` is set."""
     @_builtins.property
     def add(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Extracted from the stored originals."""
@@ -241,7 +255,7 @@ class UpdateCollectionRequest(_message.Message):
 
     @_builtins.property
     def add_supplied(self) -> _containers.RepeatedCompositeFieldContainer[Global___SuppliedFeature]:
-        """A texture is searchable by one of these once it is ingested again with the vector."""
+        """A texture is searchable by one of these once Ingest has brought its vector."""
 
     def __init__(
         self,
@@ -250,10 +264,12 @@ class UpdateCollectionRequest(_message.Message):
         add: _abc.Iterable[_builtins.str] | None = ...,
         drop: _abc.Iterable[_builtins.str] | None = ...,
         add_supplied: _abc.Iterable[Global___SuppliedFeature] | None = ...,
+        ranker: _builtins.str = ...,
+        add_defaults: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["add", b"add", "add_supplied", b"add_supplied", "drop", b"drop", "name", b"name"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["add", b"add", "add_defaults", b"add_defaults", "add_supplied", b"add_supplied", "drop", b"drop", "name", b"name", "ranker", b"ranker"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

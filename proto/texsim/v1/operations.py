@@ -37,6 +37,7 @@ class Operation:
     total: int = 0
     error: Failure | None = None
     training: Training | None = None
+    unreadable: int = 0
 
 
 @dataclass(frozen=True)

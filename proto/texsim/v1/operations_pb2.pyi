@@ -78,6 +78,7 @@ class Operation(_message.Message):
     TOTAL_FIELD_NUMBER: _builtins.int
     ERROR_FIELD_NUMBER: _builtins.int
     TRAINING_FIELD_NUMBER: _builtins.int
+    UNREADABLE_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     collection: _builtins.str
     kind: _builtins.str
@@ -87,6 +88,8 @@ class Operation(_message.Message):
     """What is being done now, and how far that has come."""
     completed: _builtins.int
     total: _builtins.int
+    unreadable: _builtins.int
+    """Textures with no image that can be read, which searches by the extracted features leave out."""
     @_builtins.property
     def create_time(self) -> _timestamp_pb2.Timestamp: ...
     @_builtins.property
@@ -110,10 +113,11 @@ class Operation(_message.Message):
         total: _builtins.int = ...,
         error: Global___Failure | None = ...,
         training: Global___Training | None = ...,
+        unreadable: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time", "error", b"error", "training", b"training"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "completed", b"completed", "create_time", b"create_time", "error", b"error", "kind", b"kind", "name", b"name", "stage", b"stage", "state", b"state", "total", b"total", "training", b"training"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "completed", b"completed", "create_time", b"create_time", "error", b"error", "kind", b"kind", "name", b"name", "stage", b"stage", "state", b"state", "total", b"total", "training", b"training", "unreadable", b"unreadable"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

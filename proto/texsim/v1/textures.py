@@ -8,6 +8,8 @@ from typing import Any
 
 from texsim.errors import Failure, InvalidArgument
 
+Metadata = Mapping[str, str | Sequence[str]]  # lists travel in `metadata_lists`
+
 
 @dataclass(frozen=True)
 class Image:
@@ -95,7 +97,7 @@ class SearchOptions:
 class Hit:
     id: str
     distance: float
-    metadata: Mapping[str, str]
+    metadata: Metadata
 
 
 @dataclass(frozen=True)
@@ -116,11 +118,31 @@ class Comparison:
 
 
 @dataclass(frozen=True)
+class Source:
+    """The file that a texture came from. `path` is below `folder`."""
+
+    folder: str
+    path: str
+    size: int
+    modified_ns: int
+
+
+@dataclass(frozen=True)
+class Precondition:
+    """What must hold of the stored texture at the moment of a write."""
+
+    absent: bool = False  # overwrite nothing
+    digest: str | None = None  # it exists, with this digest
+    folder: str | None = None  # overwrite nothing that came from another folder
+
+
+@dataclass(frozen=True)
 class Texture:
     id: str
-    metadata: Mapping[str, str]
+    metadata: Metadata
     digest: str
     byte_count: int
+    source: Source | None = None
 
 
 @dataclass(frozen=True)
@@ -134,11 +156,38 @@ class TexturePage(Textures):
 
 
 @dataclass(frozen=True)
+class SourcePage:
+    ids: Sequence[str]
+    digests: Sequence[str]
+    folders: Sequence[str]
+    paths: Sequence[str]
+    sizes: Sequence[int]
+    modified_ns: Sequence[int]
+    next_page_token: str
+
+
+@dataclass(frozen=True)
+class TextureUpdate:
+    """A change that leaves the image and vectors alone. `metadata` is merged into the stored."""
+
+    id: str
+    metadata: Metadata = field(default_factory=dict)
+    remove: Sequence[str] = ()
+    replace_metadata: bool = False
+    source: Source | None = None
+    new_id: str | None = None
+    precondition: Precondition | None = None
+
+
+@dataclass(frozen=True)
 class IngestItem:
     id: str
     image: Image | None = None
-    metadata: Mapping[str, str] = field(default_factory=dict)
+    metadata: Metadata = field(default_factory=dict)
     vectors: Mapping[str, Vector] = field(default_factory=dict)
+    source: Source | None = None
+    precondition: Precondition | None = None
+    replace_metadata: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -153,6 +202,7 @@ class Outcome(StrEnum):
     UNCHANGED = auto()
     DELETED = auto()
     FAILED = auto()
+    UPDATED = auto()
 
 
 @dataclass(frozen=True)

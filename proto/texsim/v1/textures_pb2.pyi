@@ -110,6 +110,95 @@ class Region(_message.Message):
 Global___Region: _TypeAlias = Region  # noqa: Y015
 
 @_typing.final
+class Strings(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    VALUES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def values(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    def __init__(
+        self,
+        *,
+        values: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["values", b"values"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Strings: _TypeAlias = Strings  # noqa: Y015
+
+@_typing.final
+class Source(_message.Message):
+    """The file that a texture came from. The server only keeps this for the client."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FOLDER_FIELD_NUMBER: _builtins.int
+    PATH_FIELD_NUMBER: _builtins.int
+    SIZE_FIELD_NUMBER: _builtins.int
+    MODIFIED_NS_FIELD_NUMBER: _builtins.int
+    folder: _builtins.str
+    """At most 4,096 characters each. `path` is below `folder`."""
+    path: _builtins.str
+    size: _builtins.int
+    modified_ns: _builtins.int
+    """In nanoseconds since 1970."""
+    def __init__(
+        self,
+        *,
+        folder: _builtins.str = ...,
+        path: _builtins.str = ...,
+        size: _builtins.int = ...,
+        modified_ns: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["folder", b"folder", "modified_ns", b"modified_ns", "path", b"path", "size", b"size"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Source: _TypeAlias = Source  # noqa: Y015
+
+@_typing.final
+class Precondition(_message.Message):
+    """Checked in one atomic step with the write. All that are set must hold."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ABSENT_FIELD_NUMBER: _builtins.int
+    DIGEST_FIELD_NUMBER: _builtins.int
+    FOLDER_FIELD_NUMBER: _builtins.int
+    absent: _builtins.bool
+    """Overwrite no other image or vector. Fails with ALREADY_EXISTS."""
+    digest: _builtins.str
+    """The texture must exist, with this digest. Fails with FAILED_PRECONDITION."""
+    folder: _builtins.str
+    """Overwrite or delete no image whose source is another folder. Fails with FAILED_PRECONDITION."""
+    def __init__(
+        self,
+        *,
+        absent: _builtins.bool = ...,
+        digest: _builtins.str | None = ...,
+        folder: _builtins.str | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_digest", b"_digest", "_folder", b"_folder", "digest", b"digest", "folder", b"folder"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_digest", b"_digest", "_folder", b"_folder", "absent", b"absent", "digest", b"digest", "folder", b"folder"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__digest: _TypeAlias = _typing.Literal["digest"]  # noqa: Y015
+    _WhichOneofArgType__digest: _TypeAlias = _typing.Literal["_digest", b"_digest"]  # noqa: Y015
+    _WhichOneofReturnType__folder: _TypeAlias = _typing.Literal["folder"]  # noqa: Y015
+    _WhichOneofArgType__folder: _TypeAlias = _typing.Literal["_folder", b"_folder"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__digest) -> _WhichOneofReturnType__digest | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__folder) -> _WhichOneofReturnType__folder | None: ...
+
+Global___Precondition: _TypeAlias = Precondition  # noqa: Y015
+
+@_typing.final
 class Texture(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -133,16 +222,45 @@ class Texture(_message.Message):
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 
+    @_typing.final
+    class MetadataListsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        @_builtins.property
+        def value(self) -> Global___Strings: ...
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: Global___Strings | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     ID_FIELD_NUMBER: _builtins.int
     METADATA_FIELD_NUMBER: _builtins.int
     DIGEST_FIELD_NUMBER: _builtins.int
     BYTE_COUNT_FIELD_NUMBER: _builtins.int
+    METADATA_LISTS_FIELD_NUMBER: _builtins.int
+    SOURCE_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     digest: _builtins.str
     """SHA-256 of the original file, in hexadecimal. Empty if the texture has only vectors."""
     byte_count: _builtins.int
     @_builtins.property
     def metadata(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]: ...
+    @_builtins.property
+    def metadata_lists(self) -> _containers.MessageMap[_builtins.str, Global___Strings]:
+        """The entries of the metadata whose values are lists. No key is in both maps."""
+
+    @_builtins.property
+    def source(self) -> Global___Source: ...
     def __init__(
         self,
         *,
@@ -150,10 +268,12 @@ class Texture(_message.Message):
         metadata: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
         digest: _builtins.str = ...,
         byte_count: _builtins.int = ...,
+        metadata_lists: _abc.Mapping[_builtins.str, Global___Strings] | None = ...,
+        source: Global___Source | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["source", b"source"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["byte_count", b"byte_count", "digest", b"digest", "id", b"id", "metadata", b"metadata"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["byte_count", b"byte_count", "digest", b"digest", "id", b"id", "metadata", b"metadata", "metadata_lists", b"metadata_lists", "source", b"source"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -204,24 +324,63 @@ class IngestItem(_message.Message):
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 
+    @_typing.final
+    class MetadataListsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        @_builtins.property
+        def value(self) -> Global___Strings: ...
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: Global___Strings | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     ID_FIELD_NUMBER: _builtins.int
     IMAGE_FIELD_NUMBER: _builtins.int
     METADATA_FIELD_NUMBER: _builtins.int
     VECTORS_FIELD_NUMBER: _builtins.int
+    METADATA_LISTS_FIELD_NUMBER: _builtins.int
+    SOURCE_FIELD_NUMBER: _builtins.int
+    PRECONDITION_FIELD_NUMBER: _builtins.int
+    REPLACE_METADATA_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """1 to 512 characters, none of them a control character."""
+    replace_metadata: _builtins.bool
+    """True: the stored metadata goes. False: the item's is merged into it. Default: true if the item
+    has any metadata.
+    """
     @_builtins.property
     def image(self) -> Global___Image:
-        """Needed unless all the collection's features are supplied."""
+        """Needed for a new texture, unless all the collection's features are supplied. Without it, a
+        stored texture keeps its image.
+        """
 
     @_builtins.property
     def metadata(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
-        """At most 64 entries and 16 KiB."""
+        """With `metadata_lists`: at most 64 entries and 16 KiB."""
 
     @_builtins.property
     def vectors(self) -> _containers.MessageMap[_builtins.str, Global___Vector]:
-        """One for each supplied feature."""
+        """For any of the supplied features. The stored ones stay, unless the image changes."""
 
+    @_builtins.property
+    def metadata_lists(self) -> _containers.MessageMap[_builtins.str, Global___Strings]: ...
+    @_builtins.property
+    def source(self) -> Global___Source:
+        """Default: the stored one, unless the image changes."""
+
+    @_builtins.property
+    def precondition(self) -> Global___Precondition: ...
     def __init__(
         self,
         *,
@@ -229,12 +388,18 @@ class IngestItem(_message.Message):
         image: Global___Image | None = ...,
         metadata: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
         vectors: _abc.Mapping[_builtins.str, Global___Vector] | None = ...,
+        metadata_lists: _abc.Mapping[_builtins.str, Global___Strings] | None = ...,
+        source: Global___Source | None = ...,
+        precondition: Global___Precondition | None = ...,
+        replace_metadata: _builtins.bool | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["image", b"image"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_replace_metadata", b"_replace_metadata", "image", b"image", "precondition", b"precondition", "replace_metadata", b"replace_metadata", "source", b"source"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id", "image", b"image", "metadata", b"metadata", "vectors", b"vectors"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_replace_metadata", b"_replace_metadata", "id", b"id", "image", b"image", "metadata", b"metadata", "metadata_lists", b"metadata_lists", "precondition", b"precondition", "replace_metadata", b"replace_metadata", "source", b"source", "vectors", b"vectors"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__replace_metadata: _TypeAlias = _typing.Literal["replace_metadata"]  # noqa: Y015
+    _WhichOneofArgType__replace_metadata: _TypeAlias = _typing.Literal["_replace_metadata", b"_replace_metadata"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__replace_metadata) -> _WhichOneofReturnType__replace_metadata | None: ...
 
 Global___IngestItem: _TypeAlias = IngestItem  # noqa: Y015
 
@@ -279,6 +444,7 @@ class ItemResult(_message.Message):
         UNCHANGED: ItemResult._Outcome.ValueType  # 3
         DELETED: ItemResult._Outcome.ValueType  # 4
         FAILED: ItemResult._Outcome.ValueType  # 5
+        UPDATED: ItemResult._Outcome.ValueType  # 6
 
     class Outcome(_Outcome, metaclass=_OutcomeEnumTypeWrapper): ...
     OUTCOME_UNSPECIFIED: ItemResult.Outcome.ValueType  # 0
@@ -287,6 +453,7 @@ class ItemResult(_message.Message):
     UNCHANGED: ItemResult.Outcome.ValueType  # 3
     DELETED: ItemResult.Outcome.ValueType  # 4
     FAILED: ItemResult.Outcome.ValueType  # 5
+    UPDATED: ItemResult.Outcome.ValueType  # 6
 
     ID_FIELD_NUMBER: _builtins.int
     OUTCOME_FIELD_NUMBER: _builtins.int
@@ -331,6 +498,147 @@ class IngestResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___IngestResponse: _TypeAlias = IngestResponse  # noqa: Y015
+
+@_typing.final
+class TextureUpdate(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class MetadataEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    @_typing.final
+    class MetadataListsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        @_builtins.property
+        def value(self) -> Global___Strings: ...
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: Global___Strings | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    ID_FIELD_NUMBER: _builtins.int
+    METADATA_FIELD_NUMBER: _builtins.int
+    METADATA_LISTS_FIELD_NUMBER: _builtins.int
+    REMOVE_FIELD_NUMBER: _builtins.int
+    REPLACE_METADATA_FIELD_NUMBER: _builtins.int
+    SOURCE_FIELD_NUMBER: _builtins.int
+    NEW_ID_FIELD_NUMBER: _builtins.int
+    PRECONDITION_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    replace_metadata: _builtins.bool
+    """Take out all of the stored metadata."""
+    new_id: _builtins.str
+    """Rename the texture. Fails with ALREADY_EXISTS if this id is taken."""
+    @_builtins.property
+    def metadata(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """Merged into the stored metadata."""
+
+    @_builtins.property
+    def metadata_lists(self) -> _containers.MessageMap[_builtins.str, Global___Strings]: ...
+    @_builtins.property
+    def remove(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Keys to take out of the stored metadata."""
+
+    @_builtins.property
+    def source(self) -> Global___Source:
+        """Default: the stored one."""
+
+    @_builtins.property
+    def precondition(self) -> Global___Precondition: ...
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+        metadata: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        metadata_lists: _abc.Mapping[_builtins.str, Global___Strings] | None = ...,
+        remove: _abc.Iterable[_builtins.str] | None = ...,
+        replace_metadata: _builtins.bool = ...,
+        source: Global___Source | None = ...,
+        new_id: _builtins.str | None = ...,
+        precondition: Global___Precondition | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_new_id", b"_new_id", "new_id", b"new_id", "precondition", b"precondition", "source", b"source"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_new_id", b"_new_id", "id", b"id", "metadata", b"metadata", "metadata_lists", b"metadata_lists", "new_id", b"new_id", "precondition", b"precondition", "remove", b"remove", "replace_metadata", b"replace_metadata", "source", b"source"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__new_id: _TypeAlias = _typing.Literal["new_id"]  # noqa: Y015
+    _WhichOneofArgType__new_id: _TypeAlias = _typing.Literal["_new_id", b"_new_id"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__new_id) -> _WhichOneofReturnType__new_id | None: ...
+
+Global___TextureUpdate: _TypeAlias = TextureUpdate  # noqa: Y015
+
+@_typing.final
+class UpdateTexturesRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    COLLECTION_FIELD_NUMBER: _builtins.int
+    UPDATES_FIELD_NUMBER: _builtins.int
+    collection: _builtins.str
+    @_builtins.property
+    def updates(self) -> _containers.RepeatedCompositeFieldContainer[Global___TextureUpdate]:
+        """At most 1,000, applied in order."""
+
+    def __init__(
+        self,
+        *,
+        collection: _builtins.str = ...,
+        updates: _abc.Iterable[Global___TextureUpdate] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "updates", b"updates"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___UpdateTexturesRequest: _TypeAlias = UpdateTexturesRequest  # noqa: Y015
+
+@_typing.final
+class UpdateTexturesResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RESULTS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def results(self) -> _containers.RepeatedCompositeFieldContainer[Global___ItemResult]: ...
+    def __init__(
+        self,
+        *,
+        results: _abc.Iterable[Global___ItemResult] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["results", b"results"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___UpdateTexturesResponse: _TypeAlias = UpdateTexturesResponse  # noqa: Y015
 
 @_typing.final
 class GetTextureRequest(_message.Message):
@@ -450,6 +758,74 @@ class ListTexturesResponse(_message.Message):
 Global___ListTexturesResponse: _TypeAlias = ListTexturesResponse  # noqa: Y015
 
 @_typing.final
+class ListSourcesRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    COLLECTION_FIELD_NUMBER: _builtins.int
+    PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    collection: _builtins.str
+    page_token: _builtins.str
+    def __init__(
+        self,
+        *,
+        collection: _builtins.str = ...,
+        page_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "page_token", b"page_token"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListSourcesRequest: _TypeAlias = ListSourcesRequest  # noqa: Y015
+
+@_typing.final
+class ListSourcesResponse(_message.Message):
+    """Columns with one entry for each texture. The path is empty if it has no source."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    IDS_FIELD_NUMBER: _builtins.int
+    DIGESTS_FIELD_NUMBER: _builtins.int
+    FOLDERS_FIELD_NUMBER: _builtins.int
+    PATHS_FIELD_NUMBER: _builtins.int
+    SIZES_FIELD_NUMBER: _builtins.int
+    MODIFIED_NS_FIELD_NUMBER: _builtins.int
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    next_page_token: _builtins.str
+    """Empty on the last page."""
+    @_builtins.property
+    def ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def digests(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def folders(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def paths(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def sizes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
+    @_builtins.property
+    def modified_ns(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
+    def __init__(
+        self,
+        *,
+        ids: _abc.Iterable[_builtins.str] | None = ...,
+        digests: _abc.Iterable[_builtins.str] | None = ...,
+        folders: _abc.Iterable[_builtins.str] | None = ...,
+        paths: _abc.Iterable[_builtins.str] | None = ...,
+        sizes: _abc.Iterable[_builtins.int] | None = ...,
+        modified_ns: _abc.Iterable[_builtins.int] | None = ...,
+        next_page_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["digests", b"digests", "folders", b"folders", "ids", b"ids", "modified_ns", b"modified_ns", "next_page_token", b"next_page_token", "paths", b"paths", "sizes", b"sizes"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListSourcesResponse: _TypeAlias = ListSourcesResponse  # noqa: Y015
+
+@_typing.final
 class GetImageRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -481,20 +857,26 @@ class DeleteTexturesRequest(_message.Message):
 
     COLLECTION_FIELD_NUMBER: _builtins.int
     IDS_FIELD_NUMBER: _builtins.int
+    PRECONDITION_FIELD_NUMBER: _builtins.int
     collection: _builtins.str
     @_builtins.property
     def ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """At most 1,000."""
+
+    @_builtins.property
+    def precondition(self) -> Global___Precondition:
+        """For each of them."""
 
     def __init__(
         self,
         *,
         collection: _builtins.str = ...,
         ids: _abc.Iterable[_builtins.str] | None = ...,
+        precondition: Global___Precondition | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["precondition", b"precondition"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "ids", b"ids"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "ids", b"ids", "precondition", b"precondition"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -558,7 +940,9 @@ Global___Query: _TypeAlias = Query  # noqa: Y015
 
 @_typing.final
 class Condition(_message.Message):
-    """Holds when the texture's metadata has `key` with one of `values`; or, if negated, when not."""
+    """Holds when the texture's metadata has `key` with one of `values`, alone or in a list; or, if
+    negated, when not.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -620,9 +1004,10 @@ class SearchOptions(_message.Message):
     """Never use approximate candidates."""
     @_builtins.property
     def features(self) -> _containers.ScalarMap[_builtins.str, _builtins.float]:
-        """Feature -> weight. Default: the collection's first feature. With several, each distance is
-        divided by that feature's typical distance in the collection, and the result is their
-        weighted mean.
+        """Feature, or ranker such as "perceptual@3 colour@1" -> weight. Default: the collection's ranker.
+        With several features, each distance is divided by that feature's typical distance in the
+        collection, and the result is their weighted mean. A vector that a texture lacks counts as the
+        typical distance.
         """
 
     @_builtins.property
@@ -698,24 +1083,49 @@ class Hit(_message.Message):
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 
+    @_typing.final
+    class MetadataListsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        @_builtins.property
+        def value(self) -> Global___Strings: ...
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: Global___Strings | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     ID_FIELD_NUMBER: _builtins.int
     DISTANCE_FIELD_NUMBER: _builtins.int
     METADATA_FIELD_NUMBER: _builtins.int
+    METADATA_LISTS_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     distance: _builtins.float
     """Always the feature's exact distance."""
     @_builtins.property
     def metadata(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]: ...
+    @_builtins.property
+    def metadata_lists(self) -> _containers.MessageMap[_builtins.str, Global___Strings]: ...
     def __init__(
         self,
         *,
         id: _builtins.str = ...,
         distance: _builtins.float = ...,
         metadata: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        metadata_lists: _abc.Mapping[_builtins.str, Global___Strings] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["distance", b"distance", "id", b"id", "metadata", b"metadata"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["distance", b"distance", "id", b"id", "metadata", b"metadata", "metadata_lists", b"metadata_lists"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -763,7 +1173,9 @@ class BatchSearchRequest(_message.Message):
     collection: _builtins.str
     @_builtins.property
     def queries(self) -> _containers.RepeatedCompositeFieldContainer[Global___Query]:
-        """At most 1,000, and at most 100,000 hits in all."""
+        """At most 1,000, and at most 100,000 hits in all. Once the hits hold 64 MiB of metadata, each
+        later query fails with RESOURCE_EXHAUSTED, and can be sent again.
+        """
 
     @_builtins.property
     def options(self) -> Global___SearchOptions: ...
@@ -812,7 +1224,7 @@ class CompareRequest(_message.Message):
     FEATURE_FIELD_NUMBER: _builtins.int
     collection: _builtins.str
     feature: _builtins.str
-    """Default: the collection's first feature."""
+    """A feature or a mix. Default: the collection's ranker."""
     @_builtins.property
     def first(self) -> Global___Query: ...
     @_builtins.property
@@ -861,7 +1273,7 @@ class ExtractRequest(_message.Message):
     FEATURE_FIELD_NUMBER: _builtins.int
     collection: _builtins.str
     feature: _builtins.str
-    """Default: the collection's first feature."""
+    """Default: the heaviest feature of the collection's ranker."""
     @_builtins.property
     def query(self) -> Global___Query: ...
     def __init__(

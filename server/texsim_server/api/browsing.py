@@ -4,12 +4,19 @@ from collections.abc import Mapping
 
 from texsim.errors import InvalidArgument
 from texsim.v1.browsing import File, Formats, Mosaic, Sample
-from texsim.v1.textures import ItemResult, Query, SearchOptions
+from texsim.v1.textures import (
+    Image,
+    IngestItem,
+    IngestRequest,
+    ItemResult,
+    Precondition,
+    Query,
+    SearchOptions,
+)
 from texsim_features.decoding import IMAGE_SUFFIXES, suffix_of
 from texsim_server.api.textures import TexturesApi
 from texsim_server.browsing.mosaic import MAX_TILES, mosaic_of, sample_of
 from texsim_server.browsing.previews import preview
-from texsim_server.browsing.uploads import upload
 from texsim_server.service import Service
 
 JPEG = "image/jpeg"
@@ -24,10 +31,21 @@ class BrowsingApi:
     def upload_texture(
         self, collection: str, id: str, content: bytes, metadata: Mapping[str, str], replace: bool
     ) -> ItemResult:
-        return upload(self._textures, self._find(collection), id, content, metadata, replace)
+        item = IngestItem(
+            id,
+            Image(content),
+            metadata,
+            precondition=Precondition(absent=not replace),
+            replace_metadata=False,
+        )
+        (response,) = self._textures.ingest(iter([IngestRequest(collection, [item])]))
+        (result,) = response.results
+        if result.error:
+            raise result.error.exception()
+        return result
 
     def delete_texture(self, collection: str, id: str) -> None:
-        (result,) = self._textures.delete_textures(collection, [id]).results
+        (result,) = self._textures.delete_textures(collection, [id], None).results
         if result.error:
             raise result.error.exception()
 
@@ -49,7 +67,7 @@ class BrowsingApi:
         digest = found.row(id).digest if content is None else ""
         if digest and digest == known_version:
             return File(b"", JPEG, version=digest)
-        with found.core():
+        with found.cpu_slot():
             picture = preview(found.original(id) if content is None else content)
         return File(picture, JPEG, version=digest)
 
@@ -59,14 +77,13 @@ class BrowsingApi:
             return mosaic_of(found, features, sample_of(found, MAX_TILES))
         options = SearchOptions(features, MAX_TILES - 1)
         hits = self._textures.search(collection, Query(id=around), options).hits
-        rows = found.store.rows_by_id(found.scope, [around, *(hit.id for hit in hits)])
-        return mosaic_of(found, features, sorted(rows.values(), key=lambda row: row.key))
+        return mosaic_of(found, features, [found.row(around).id, *(hit.id for hit in hits)])
 
     def get_sample(self, collection: str, n: int | None) -> Sample:
         n = DEFAULT_SAMPLE if n is None else n
         if not 1 <= n <= MAX_TILES:
             raise InvalidArgument(f"n must be 1 to {MAX_TILES}, not {n}")
-        return Sample([row.id for row in sample_of(self._find(collection), n)])
+        return Sample(sample_of(self._find(collection), n))
 
     def list_formats(self) -> Formats:
         return Formats(sorted(IMAGE_SUFFIXES))

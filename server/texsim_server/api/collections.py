@@ -4,14 +4,15 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from texsim.errors import NotFound
+from texsim.rankers import parse_ranker
 from texsim.v1.collections import Catalogue, Collection, CollectionPage, SuppliedFeature
 from texsim.v1.operations import Operation
 from texsim_features import DEFAULT_SIZE
 from texsim_server.api.catalogue import feature_infos
-from texsim_server.collections.config import new_entries
+from texsim_server.collections.config import DEFAULT_FEATURES, new_entries
 from texsim_server.collections.training import plan_training
 from texsim_server.collections.updates import plan_update
-from texsim_server.service import DEFAULT_FEATURE, Service
+from texsim_server.service import Service
 from texsim_server.serving import limits
 
 
@@ -26,10 +27,13 @@ class CollectionsApi:
         features: Sequence[str],
         size: int | None,
         supplied: Sequence[SuppliedFeature],
+        ranker: str,
     ) -> Collection:
-        entries = new_entries(features if features or supplied else [DEFAULT_FEATURE], supplied)
+        entries = new_entries(features if features or supplied else DEFAULT_FEATURES, supplied)
         size = DEFAULT_SIZE if size is None else size
-        return self._collections.create(name, size, entries).describe()
+        if not ranker and features and len(parse_ranker(features[0])) > 1:
+            ranker = features[0]
+        return self._collections.create(name, size, entries, ranker).describe()
 
     def get_collection(self, name: str) -> Collection:
         return self._collections.get(name).describe()
@@ -52,9 +56,14 @@ class CollectionsApi:
         add: Sequence[str],
         drop: Sequence[str],
         add_supplied: Sequence[SuppliedFeature],
+        ranker: str,
+        add_defaults: bool,
     ) -> Operation:
         collection = self._collections.get(name)
-        return self._operations.submit(collection, plan_update(collection, add, drop, add_supplied))
+        if add_defaults:
+            add, ranker = [*add, *DEFAULT_FEATURES], ranker or DEFAULT_FEATURES[0]
+        update = plan_update(collection, add, drop, add_supplied, ranker)
+        return self._operations.submit(collection, update)
 
     def delete_collection(self, name: str) -> None:
         self._collections.delete(name)

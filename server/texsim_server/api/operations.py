@@ -10,7 +10,7 @@ class OperationsApi:
         self._operations = service.operations
 
     def get_operation(self, name: str) -> Operation:
-        return self._operations.jobs.get(name).operation
+        return self._operations.jobs.get(name).describe()
 
     def list_operations(self, page_size: int, page_token: str) -> OperationPage:
         jobs, token = limits.page(
@@ -18,7 +18,7 @@ class OperationsApi:
             page_size,
             lambda job: job.operation.name,
         )
-        return OperationPage([job.operation for job in jobs], token)
+        return OperationPage([job.describe() for job in jobs], token)
 
     def cancel_operation(self, name: str) -> None:
         self._operations.cancel(name)

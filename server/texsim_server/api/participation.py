@@ -36,7 +36,7 @@ class ParticipationApi:
     def get_stimulus(self, id: str) -> File:
         participants, _ = self._caller()
         collection, shown = participants.collection, participants.experiment.digests
-        row = collection.store.rows_by_id(collection.scope, [id]).get(id)
+        row = collection.rows_by_id([id]).get(id)
         if row is None or row.digest != shown.get(id):
             raise NotFound("the experiment has no such texture")
         return File(collection.thumbnail(id), "image/jpeg")

@@ -2,34 +2,39 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
-from texsim.errors import InvalidArgument
 from texsim.v1.textures import (
     Comparison,
     Image,
     IngestRequest,
-    ItemResult,
     ItemResults,
-    Outcome,
+    Precondition,
     Query,
     SearchOptions,
     SearchResult,
     SearchResults,
+    Source,
+    SourcePage,
     Texture,
     TexturePage,
     Textures,
+    TextureUpdate,
     Vector,
     as_vector,
 )
-from texsim_indexes import distance
+from texsim_server.collections.editing import update_textures
 from texsim_server.collections.ingest import ingest
-from texsim_server.collections.queries import subject_of
+from texsim_server.collections.queries import query_vectors
 from texsim_server.collections.search import Search
+from texsim_server.collections.writes import delete
 from texsim_server.service import Service
 from texsim_server.serving import limits
-from texsim_server.serving.failures import item_failure
 from texsim_server.serving.precedence import searches
-from texsim_server.stores.protocol import Row
+from texsim_server.stores.protocol import Row, SourceFile
+
+SOURCES_A_PAGE = 20_000
+_NO_SOURCE = SourceFile("", "", 0, 0)
 
 
 class TexturesApi:
@@ -44,12 +49,16 @@ class TexturesApi:
                 self._ingested.labels(outcome).inc(count)
             yield response
 
+    def update_textures(self, collection: str, updates: Sequence[TextureUpdate]) -> ItemResults:
+        limits.check_count(updates, "updates")
+        return ItemResults(update_textures(self._find(collection), updates))
+
     def get_texture(self, collection: str, id: str) -> Texture:
         return _texture(self._find(collection).row(id))
 
     def batch_get_textures(self, collection: str, ids: Sequence[str]) -> Textures:
         limits.check_count(ids, "ids")
-        rows = self._store.rows_by_id(self._find(collection).scope, ids)
+        rows = self._find(collection).rows_by_id(ids)
         return Textures([_texture(rows[id]) for id in ids if id in rows])
 
     def list_textures(self, collection: str, page_size: int, page_token: str) -> TexturePage:
@@ -61,54 +70,45 @@ class TexturesApi:
         )
         return TexturePage([_texture(row) for row in rows], token)
 
+    def list_sources(self, collection: str, page_token: str) -> SourcePage:
+        rows = islice(self._find(collection).rows(page_token), SOURCES_A_PAGE)
+        entries = [(row.id, row.digest, *(row.source or _NO_SOURCE)) for row in rows]
+        ids, digests, folders, paths, sizes, times = (
+            zip(*entries, strict=True) if entries else [()] * 6
+        )
+        token = ids[-1] if len(ids) == SOURCES_A_PAGE else ""
+        return SourcePage(ids, digests, folders, paths, sizes, times, token)
+
     def get_image(self, collection: str, id: str, thumbnail: bool) -> Image:
         found = self._find(collection)
         return Image(found.thumbnail(id) if thumbnail else found.original(id))
 
-    def delete_textures(self, collection: str, ids: Sequence[str]) -> ItemResults:
+    def delete_textures(
+        self, collection: str, ids: Sequence[str], precondition: Precondition | None
+    ) -> ItemResults:
         limits.check_count(ids, "ids")
-        found = self._find(collection)
-        results = [
-            ItemResult(id, Outcome.DELETED)
-            if existed
-            else ItemResult(id, Outcome.FAILED, item_failure(found.missing(id)))
-            for id, existed in zip(ids, found.delete(ids), strict=True)
-        ]
-        return ItemResults(results)
+        return ItemResults(delete(self._find(collection), ids, precondition))
 
     def search(self, collection: str, query: Query, options: SearchOptions) -> SearchResult:
         with searches.running():
-            found = self._find(collection)
-            search = Search(found, options)
-            return search.run([subject_of(found, query, search.spaces)])[0]
+            return Search(self._find(collection), options).run(query)
 
     def batch_search(
         self, collection: str, queries: Sequence[Query], options: SearchOptions
     ) -> SearchResults:
-        limits.check_count(queries, "queries")
-        found = self._find(collection)
-        search = Search(found, options)
-        if len(queries) * search.n > limits.MAX_BATCH_HITS:
-            raise InvalidArgument(f"a batch may ask for {limits.MAX_BATCH_HITS:,} hits in all")
-        subjects, failures = [], {}
-        for place, query in enumerate(queries):
-            try:
-                subjects.append(subject_of(found, query, search.spaces))
-            except Exception as error:
-                failures[place] = SearchResult([], False, item_failure(error))
-        answers = iter(search.run(subjects))
-        return SearchResults([failures.get(p) or next(answers) for p in range(len(queries))])
+        return SearchResults(Search(self._find(collection), options).run_batch(queries))
 
     def compare(self, collection: str, first: Query, second: Query, feature: str) -> Comparison:
         found = self._find(collection)
-        space = found.space(feature)
-        a, b = (subject_of(found, query, [space]).vectors[0] for query in (first, second))
-        return Comparison(distance(a, b, space.metric))
+        ranker = found.ranker(feature)
+        a, b = (query_vectors(found, query, ranker.features).vectors for query in (first, second))
+        return Comparison(ranker.distance(found.snapshot(ranker.features), a, b))
 
     def extract(self, collection: str, query: Query, feature: str) -> Vector:
         found = self._find(collection)
-        return as_vector(subject_of(found, query, [found.space(feature)]).vectors[0])
+        return as_vector(query_vectors(found, query, [found.feature(feature)]).vectors[0])
 
 
 def _texture(row: Row) -> Texture:
-    return Texture(row.id, row.metadata, row.digest, row.byte_count)
+    source = Source(*row.source) if row.source else None
+    return Texture(row.id, row.metadata, row.digest, row.byte_count, source)

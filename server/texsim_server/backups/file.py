@@ -10,10 +10,11 @@ from texsim import wire
 from texsim.errors import InvalidArgument
 from texsim.v1.backups import SIGNATURE
 from texsim.v1.backups_pb2 import BackupPart
+from texsim.v1.textures import Metadata, Source
 from texsim.wire import read
 from texsim_server.serving.admission import reserve
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_PART_BYTES = 2**30
 
 
@@ -21,9 +22,10 @@ MAX_PART_BYTES = 2**30
 class Texture:
     key: int
     id: str
-    metadata: Mapping[str, str]
+    metadata: Metadata
     original: bytes | None
     vectors: Mapping[str, bytes]
+    source: Source | None = None
 
 
 @dataclass(frozen=True)
@@ -62,18 +64,18 @@ class Writer:
 
 def read_parts(chunks: Iterable[bytes]) -> Iterator[Part]:
     """Gives only parts that are intact, and ends without an error only if the file is whole."""
-    source = _Source(iter(chunks))
-    if source.take(len(SIGNATURE)) != SIGNATURE:
+    reader = _Reader(iter(chunks))
+    if reader.take(len(SIGNATURE)) != SIGNATURE:
         raise InvalidArgument("this is not a texsim backup")
     checksum = hashlib.sha256()
     while True:
-        length = int.from_bytes(source.take_all(4))
+        length = int.from_bytes(reader.take_all(4))
         if length > MAX_PART_BYTES:
             raise damaged("a part is too long")
         reserve(length, wait=True)
-        message = source.take_all(length)
+        message = reader.take_all(length)
         checksum.update(message)
-        if source.take_all(checksum.digest_size) != checksum.digest():
+        if reader.take_all(checksum.digest_size) != checksum.digest():
             raise damaged("a checksum is wrong")
         if not message:
             break
@@ -83,7 +85,7 @@ def read_parts(chunks: Iterable[bytes]) -> Iterator[Part]:
             raise damaged("a part cannot be read") from error
         del message
         yield part
-    if source.take(1):
+    if reader.take(1):
         raise damaged("it goes on after its end")
 
 
@@ -91,7 +93,7 @@ def damaged(cause: object) -> InvalidArgument:
     return InvalidArgument(f"the backup is damaged: {cause}")
 
 
-class _Source:
+class _Reader:
     def __init__(self, chunks: Iterator[bytes]) -> None:
         self._chunks = chunks
         self._rest = memoryview(b"")

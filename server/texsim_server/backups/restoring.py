@@ -16,19 +16,19 @@ from texsim.errors import (
     TexsimError,
 )
 from texsim.v1.collections import SuppliedFeature
-from texsim.v1.operations import State
 from texsim.v1.textures import as_vector
 from texsim_features import FeatureError, SparseVector
 from texsim_server.backups.file import END, FORMAT_VERSION, Part, Texture, damaged
 from texsim_server.collections.collection import Collection
 from texsim_server.collections.config import Config, FeatureEntry, supplied_entry
-from texsim_server.collections.directory import check_size
-from texsim_server.collections.operations import Job
-from texsim_server.collections.space import Space
+from texsim_server.collections.features import StoredFeature
+from texsim_server.collections.jobs import Job
+from texsim_server.collections.registry import check_size
+from texsim_server.collections.writes import new_revision, source_file
 from texsim_server.service import Service
 from texsim_server.serving import limits
 from texsim_server.serving.cancellation import checkpoint
-from texsim_server.stores.protocol import CONTENT_BITS, Row, Store, Write, id_hash
+from texsim_server.stores.protocol import CONTENT_BITS, NO_VECTOR, Row, Store, Write, id_hash
 from texsim_server.stores.vectors import unpack
 
 STEP = 128
@@ -40,35 +40,37 @@ class _Draft:
     scope: str
     config: Config | None = None
     jobs: list[Job] = field(default_factory=list)
+    keys: set[int] = field(default_factory=set)
 
 
 def restore(service: Service, parts: Iterator[Part], only: Sequence[str]) -> dict[str, int]:
     """Gives the number of textures in each restored collection."""
-    directory = service.collections
+    registry = service.collections
     names = _chosen(next(parts, END), only)
-    if taken := [name for name in names if directory.configs.find(name)]:
+    if taken := [name for name in names if registry.configs.find(name)]:
         raise AlreadyExists(
             f"a restore never overwrites, and this server already has: {', '.join(taken)}. "
             "Delete those, or restore the others one by one"
         )
     with ExitStack() as stack:
-        drafts = {name: _Draft(stack.enter_context(directory.draft())) for name in names}
+        drafts = {name: _Draft(stack.enter_context(registry.draft())) for name in names}
         for part in parts:
             checkpoint()
             if draft := drafts.get(part.collection):
-                directory.keep_draft(draft.scope)
+                registry.keep_draft(draft.scope)
                 _write(service.store, draft, part)
         configs = [draft.config for draft in drafts.values() if draft.config]
         for config in configs:
-            _check_contents(directory.unlisted(config))
+            _check_contents(registry.unlisted(config), list(drafts[config.name].keys))
         checkpoint()
         for config in configs:
-            directory.list_draft(config)
+            registry.list_draft(config)
             for job in drafts[config.name].jobs:
                 with suppress(AlreadyExists):
                     service.operations.jobs.create(job.operation.name, job)
     for config in configs:
-        directory.get(config.name).publish()
+        collection = registry.get(config.name)
+        collection.snapshot([each for each in collection.features() if not each.is_outdated])
     return {config.name: service.store.count(config.scope) for config in configs}
 
 
@@ -92,10 +94,11 @@ def _write(store: Store, draft: _Draft, part: Part) -> None:
     scope = draft.scope
     if part.textures:
         writes = [_write_of(texture) for texture in part.textures]
-        keys = [write.row.key for write in writes]
-        if len(set(keys)) < len(keys) or store.rows_by_key(scope, keys):
+        expected = len(draft.keys) + len(writes)
+        draft.keys.update(texture.key for texture in part.textures)
+        is_distinct = len(draft.keys) == expected and len({w.id for w in writes}) == len(writes)
+        if not is_distinct or not all(store.write(scope, writes)):
             raise damaged("a texture is in it twice")
-        store.put_textures(scope, writes)
     for record in part.records:
         if record.value is None:
             store.delete_record(scope, record.kind, record.name)
@@ -109,8 +112,7 @@ def _write(store: Store, draft: _Draft, part: Part) -> None:
             raise damaged(f"the settings of {part.collection!r} cannot be read") from error
         _check_config(config)
         draft.config = replace(config, name=part.collection, scope=scope)
-        ended = [job for job in jobs if job.operation.state is not State.RUNNING]
-        draft.jobs = [replace(job, scope=scope) for job in ended]
+        draft.jobs = [replace(job, scope=scope) for job in jobs if not job.is_running]
 
 
 def _write_of(texture: Texture) -> Write:
@@ -120,8 +122,9 @@ def _write_of(texture: Texture) -> Write:
         raise damaged(f"the key of {texture.id!r} is not its own")
     original = texture.original
     digest = "" if original is None else hashlib.sha256(original).hexdigest()
-    row = Row(texture.key, texture.id, digest, len(original or b""), texture.metadata)
-    return Write(row, original, texture.vectors)
+    size, source = len(original or b""), source_file(texture.source)
+    row = Row(texture.key, texture.id, digest, size, texture.metadata, source, new_revision())
+    return Write(None, row, texture.vectors, original)
 
 
 def _check_config(config: Config) -> None:
@@ -133,6 +136,10 @@ def _check_config(config: Config) -> None:
         raise damaged("a collection has no feature, or has one twice")
     for entry in config.features:
         _check_entry(entry)
+    try:
+        config.weights("")
+    except (FeatureError, TexsimError) as error:
+        raise damaged(f"the ranker of {config.name!r} is not valid: {error}") from error
 
 
 def _check_entry(entry: FeatureEntry) -> None:
@@ -142,35 +149,35 @@ def _check_entry(entry: FeatureEntry) -> None:
         supplied_entry(SuppliedFeature(entry.name, entry.metric, entry.length, entry.sparse))
 
 
-def _check_contents(collection: Collection) -> None:
+def _check_contents(collection: Collection, keys: list[int]) -> None:
     """Kernels trust the vectors in the store, so these pass the checks that a client's do."""
     store, scope = collection.store, collection.scope
-    keys = store.keys(scope).tolist()
-    for space in collection.spaces():
-        identity = _identity_of(space)
+    for feature in collection.features():
+        identity = _identity_of(feature)
         for start in range(0, len(keys), STEP):
             checkpoint()
             for content in store.vectors(scope, identity, keys[start : start + STEP]).values():
-                _check_vector(space, content)
+                if content != NO_VECTOR:
+                    _check_vector(feature, content)
     store.keep_vectors(scope, [entry.identity for entry in collection.config.features])
 
 
-def _identity_of(space: Space) -> str:
+def _identity_of(feature: StoredFeature) -> str:
     try:
-        if space.feature and space.feature.metric != space.metric:
-            raise damaged(f"{space.name} has the wrong metric")
-        return space.identity
+        if feature.extractor and feature.extractor.metric != feature.metric:
+            raise damaged(f"{feature.name} has the wrong metric")
+        return feature.identity
     except (FeatureError, TexsimError):
         raise
     except Exception as error:  # numpy and zipfile raise many kinds
-        raise damaged(f"the model of {space.name} cannot be read") from error
+        raise damaged(f"the model of {feature.name} cannot be read") from error
 
 
-def _check_vector(space: Space, content: bytes) -> None:
+def _check_vector(feature: StoredFeature, content: bytes) -> None:
     try:
         stored = unpack(content)
-        accepted = space.accept(as_vector(stored))
+        accepted = feature.accept(as_vector(stored))
     except (ValueError, InvalidArgument) as error:
-        raise damaged(f"a vector of {space.name} is not valid: {error}") from error
+        raise damaged(f"a vector of {feature.name} is not valid: {error}") from error
     if isinstance(stored, SparseVector) != isinstance(accepted, SparseVector):
-        raise damaged(f"a vector of {space.name} has the wrong form")
+        raise damaged(f"a vector of {feature.name} has the wrong form")

@@ -10,18 +10,18 @@ from itertools import count
 
 from pydantic import TypeAdapter
 
-from texsim.v1.operations import State
+from texsim.v1.textures import Source
 from texsim_server.backups.file import END, FORMAT_VERSION, Part, Record, Texture
 from texsim_server.collections.config import Config
-from texsim_server.collections.operations import Job
+from texsim_server.collections.jobs import Job
 from texsim_server.service import Service
 from texsim_server.serving.admission import reserve
 from texsim_server.serving.cancellation import checkpoint
-from texsim_server.stores.protocol import Row, Store
+from texsim_server.stores.protocol import Row, Store, StoredTexture
 
 PART_BYTES = 4 * 2**20
 PAGE = 1000
-RECORD_PASSES = 3
+PASSES = 3
 
 
 def parts_of(service: Service, configs: Sequence[Config]) -> Iterator[Part]:
@@ -33,15 +33,32 @@ def parts_of(service: Service, configs: Sequence[Config]) -> Iterator[Part]:
 
 
 def _texture_parts(store: Store, config: Config) -> Iterator[Part]:
-    after, vector_bytes = "", PART_BYTES // 4  # of one texture: a guess until some are read
-    while rows := store.list_rows(config.scope, after, PAGE):
-        after = rows[-1].id
+    identities = [entry.identity for entry in config.features]
+    vector_bytes = PART_BYTES // 4  # of one texture: a guess until some are read
+    for rows in _pages(store, config.scope):
         while rows:
+            checkpoint()
             fitting = _fitting(rows, vector_bytes)
-            ids, rows = [row.id for row in rows[:fitting]], rows[fitting:]
-            if textures := _whole_textures(store, config, ids):
+            chosen, rows = rows[:fitting], rows[fitting:]
+            reserve(sum(row.byte_count for row in chosen), wait=True)
+            found = store.read(config.scope, [row.id for row in chosen], identities, originals=True)
+            if textures := list(map(_texture_of, found.values())):
                 vector_bytes = max(sum(map(len, each.vectors.values())) for each in textures)
                 yield Part(collection=config.name, textures=textures)
+
+
+def _pages(store: Store, scope: str) -> Iterator[list[Row]]:
+    """Each id once. A texture may be renamed to an id already passed, so the list is read again."""
+    seen: set[str] = set()
+    for _ in range(PASSES):
+        after, cursor = "", store.cursor(scope)
+        while rows := store.list_rows(scope, after, PAGE):
+            checkpoint()
+            after = rows[-1].id
+            yield [row for row in rows if row.id not in seen]
+            seen.update(row.id for row in rows)
+        if store.cursor(scope) == cursor:
+            return
 
 
 def _fitting(rows: Sequence[Row], vector_bytes: int) -> int:
@@ -54,26 +71,10 @@ def _fitting(rows: Sequence[Row], vector_bytes: int) -> int:
     return len(rows)
 
 
-def _whole_textures(store: Store, config: Config, ids: Sequence[str]) -> list[Texture]:
-    """Those that exist. One that is replaced while it is read is read again."""
-    scope, textures = config.scope, []
-    while ids:
-        checkpoint()
-        before = store.cursor(scope)
-        rows = store.rows_by_id(scope, ids).values()
-        keys = [row.key for row in rows]
-        reserve(sum(row.byte_count for row in rows), wait=True)
-        vectors = {e.identity: store.vectors(scope, e.identity, keys) for e in config.features}
-        originals = {row.key: store.original(scope, row.key) for row in rows if row.digest}
-        remaining, changes = store.rows_by_key(scope, keys), store.changes(scope, before)
-        ids = []
-        for row in rows:
-            if changes is None or row.key in changes.present or row.key not in remaining:
-                ids.append(row.id)
-                continue
-            own = {name: held[row.key] for name, held in vectors.items() if row.key in held}
-            textures.append(Texture(row.key, row.id, row.metadata, originals.get(row.key), own))
-    return textures
+def _texture_of(stored: StoredTexture) -> Texture:
+    row = stored.row
+    source = row.source and Source(*row.source)
+    return Texture(row.key, row.id, row.metadata, stored.original, stored.vectors, source)
 
 
 def _record_parts(service: Service, first: Config) -> Iterator[Part]:
@@ -88,14 +89,14 @@ def _record_parts(service: Service, first: Config) -> Iterator[Part]:
         for record in _changed_records(service.store, config.scope, sent):
             is_settled = False
             yield Part(collection=config.name, records=[record])
-        if (is_settled or passes >= RECORD_PASSES) and configs.find(first.name) == config:
+        if (is_settled or passes >= PASSES) and configs.find(first.name) == config:
             break
     assert config is not None
     dump = TypeAdapter(Job).dump_json
     operations = [
         dump(job)
         for job in service.operations.jobs.all()
-        if job.scope == config.scope and job.operation.state is not State.RUNNING
+        if job.scope == config.scope and not job.is_running
     ]
     settings = TypeAdapter(Config).dump_json(config)
     yield Part(collection=config.name, config=settings, operations=operations)

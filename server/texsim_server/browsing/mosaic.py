@@ -2,18 +2,15 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from texsim.errors import Unavailable
 from texsim.v1.browsing import Mosaic
-from texsim.v1.textures import SearchOptions
 from texsim_server.collections.collection import Collection
-from texsim_server.collections.search import _weights
 from texsim_server.serving.cancellation import checkpoint
-from texsim_server.stores.protocol import Row
 
 MAX_TILES = 384
 ASPECT = 2
@@ -21,27 +18,26 @@ ROUNDS = 16
 LAST_RADIUS = 0.8  # in cells
 
 
-def sample_of(collection: Collection, count: int) -> list[Row]:
+def sample_of(collection: Collection, count: int) -> list[str]:
     """Keys are hashes, so the lowest are a fair sample, and one that seldom changes."""
-    keys = collection.space().index().keys()
+    table = collection.snapshot().table
+    keys = table.keys()
     if len(keys) > count:
         keys = np.partition(keys, count)[:count]
-    rows = collection.store.rows_by_key(collection.scope, keys.tolist())
-    return [rows[key] for key in sorted(rows)]
+    return list(map(table.id_of, np.sort(keys).tolist()))
 
 
-def mosaic_of(collection: Collection, features: Mapping[str, float], rows: Sequence[Row]) -> Mosaic:
-    columns = max(math.ceil(math.sqrt(ASPECT * len(rows))), 1)
-    weights = _weights(collection, SearchOptions(features))
-    keys = [row.key for row in rows]
-    distances = np.zeros((len(keys), len(keys)))
-    with collection.core():
-        try:
-            for space, weight in weights.items():
-                distances += weight / space.typical_distance() * space.index().distances(keys)
-        except KeyError:
-            raise Unavailable("the textures changed while they were mapped: try again") from None
-        return Mosaic(columns, [rows[place].id for place in grid_order(distances, columns)])
+def mosaic_of(collection: Collection, features: Mapping[str, float], ids: Sequence[str]) -> Mosaic:
+    """Of those of these textures that the ranker has a vector of."""
+    ranker = collection.ranker(features)
+    snapshot = collection.snapshot(ranker.features)
+    keys = sorted(key for key in map(snapshot.table.key_of, ids) if key is not None)
+    is_ranked = np.any([snapshot.index(f).contains(keys) for f in ranker.features], axis=0)
+    keys = list(compress(keys, is_ranked))
+    columns = max(math.ceil(math.sqrt(ASPECT * len(keys))), 1)
+    with collection.analysis_slot():
+        order = grid_order(ranker.distances(snapshot, keys), columns)
+    return Mosaic(columns, [snapshot.table.id_of(keys[place]) for place in order])
 
 
 def grid_order(distances: NDArray[Any], columns: int) -> list[int]:

@@ -1,47 +1,75 @@
 """A collection as one server holds it."""
 
-import logging
+import shutil
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
+from dataclasses import dataclass
+from pathlib import Path
 from typing import TypeVar
 
-from texsim.errors import Cancelled, FailedPrecondition, NotFound, ResourceExhausted
+from texsim.errors import FailedPrecondition, InvalidArgument, NotFound, ResourceExhausted
+from texsim.rankers import RankerLike, ranker_text
 from texsim.v1 import collections as api
-from texsim_features import Feature, decode
-from texsim_features.thumbnails import thumbnail
-from texsim_server.collections.config import Config, FeatureEntry
-from texsim_server.collections.labels import Labels
-from texsim_server.collections.space import Site, Space
+from texsim_features.decoding import READING_VERSION, StoredImage
+from texsim_features.thumbnails import thumbnail_of
+from texsim_server.collections.config import Config, FeatureEntry, configs_in
+from texsim_server.collections.features import StoredFeature
+from texsim_server.collections.follower import Follower
+from texsim_server.collections.metadata import nfc
+from texsim_server.collections.originals import Originals
+from texsim_server.collections.ranking import Ranker
+from texsim_server.collections.snapshot import Snapshot
+from texsim_server.extraction.executors import Executor
 from texsim_server.serving.admission import PATIENCE_SECONDS, reserve
 from texsim_server.serving.cancellation import holding
-from texsim_server.stores.protocol import Row
+from texsim_server.stores.protocol import Row, Store, StoredTexture
 from texsim_server.stores.records import Records
 
-THUMBNAIL = "thumbnail"  # kept among a texture's vectors, so that it goes when the texture does
+# Kept among a texture's vectors, so that it goes when the texture does.
+THUMBNAIL = f"thumbnail-{READING_VERSION}"
 
 Record = TypeVar("Record")
-Content = TypeVar("Content")
+Found = TypeVar("Found")
 
-log = logging.getLogger(__name__)
+
+@dataclass(frozen=True)
+class Resources:
+    """What the collections of a server share."""
+
+    store: Store
+    executor: Executor
+    cache: Path
+    cpu_slots: threading.Semaphore
+    analysis_slots: threading.Semaphore
 
 
 class Collection:
-    def __init__(self, config: Config, site: Site, cores: threading.Semaphore) -> None:
+    def __init__(self, config: Config, resources: Resources) -> None:
         self.config = config
-        self.name = config.name
-        self.site = site
-        self.store = site.store
-        self.scope = site.scope
-        self.labels = Labels(site.store, site.scope)
-        self._cores = cores
-        self._spaces: dict[FeatureEntry, Space] = {}
+        self.name, self.scope, self.size = config.name, config.scope, config.size
+        self.store, self.executor = resources.store, resources.executor
+        self.cache = resources.cache / config.scope
+        self.originals = Originals(self.store, self.scope, self.size, self.executor)
+        self.follower = Follower(self.store, self.scope, self.originals)
+        self._resources = resources
+        self._features: dict[FeatureEntry, StoredFeature] = {}
 
     def adopt(self, config: Config) -> None:
         """Take newer settings, and let go of the features that they no longer have."""
         old, self.config = self.config, config
         for entry in set(old.features) - set(config.features):
             self._discard(entry)
+        for entry in config.features:
+            self.feature_of(entry).entry = entry  # its identity is not part of what is compared
+
+    def change_config(self, change: Callable[[Config], Config]) -> None:
+        def checked(config: Config) -> Config:
+            if config.scope != self.scope:
+                raise NotFound(f"collection {self.name!r} was deleted")
+            return change(config)
+
+        self.adopt(configs_in(self.store).update(self.name, checked))
 
     def records(self, kind: str, shape: type[Record]) -> Records[Record]:
         return Records(self.store, self.scope, kind, shape)
@@ -51,60 +79,73 @@ class Collection:
             api.CollectionFeature(e.name, e.metric, e.identity, bool(e.model), bool(e.supplied_as))
             for e in self.config.features
         ]
-        return api.Collection(self.name, self.site.size, features, self.store.count(self.scope))
+        count = self.store.count(self.scope)
+        return api.Collection(self.name, self.size, features, count, self.ranker().name)
 
-    def spaces(self) -> list[Space]:
-        return [self.space_of(entry) for entry in self.config.features]
+    def features(self) -> list[StoredFeature]:
+        return [self.feature_of(entry) for entry in self.config.features]
 
-    def space_of(self, entry: FeatureEntry) -> Space:
-        return self._spaces.get(entry) or self._spaces.setdefault(entry, Space(self.site, entry))
+    def feature_of(self, entry: FeatureEntry) -> StoredFeature:
+        return self._features.get(entry) or self._features.setdefault(
+            entry, StoredFeature(entry, self.config, self.store, self.cache)
+        )
 
-    def space(self, name: str = "") -> Space:
-        """By its spec, or by the set's name if only one feature has it. By default the first."""
-        entries = self.config.features
-        if not name:
-            return self.space_of(entries[0])
-        spec = name.strip().lower()
-        if all(entry.name != spec for entry in entries):
-            spec = Feature.parse(spec).spec
-        matches = [entry for entry in entries if entry.name == spec]
-        matches = matches or [entry for entry in entries if entry.name.partition(":")[0] == spec]
-        if len(matches) != 1:
-            has = " ".join(entry.name for entry in entries)
-            raise FailedPrecondition(
-                f"collection {self.name!r} has no feature {spec}, only: {has}. "
-                f"To add it: texsim collection update --collection {self.name} --add {spec}"
-            )
-        return self.space_of(matches[0])
+    def feature(self, name: str = "") -> StoredFeature:
+        """By default, the heaviest in the collection's ranker."""
+        features = self.ranker(name).features
+        if name and len(features) > 1:
+            raise InvalidArgument(f"this takes one feature, not the mix {name[:200]!r}")
+        return features[0]
+
+    def ranker(self, given: RankerLike = "") -> Ranker:
+        """By default, the collection's own."""
+        weights = self.config.weights(given)
+        total = sum(weights.values())
+        name = ranker_text({entry.name: weight for entry, weight in weights.items()})
+        return Ranker(name, {self.feature_of(e): weight / total for e, weight in weights.items()})
+
+    def snapshot(self, features: Sequence[StoredFeature] = ()) -> Snapshot:
+        return self.follower.snapshot(features)
 
     def discard_unused(self) -> None:
-        for entry in set(self._spaces) - set(self.config.features):
+        """Let go of the features that are not in the settings, and delete all other indexes."""
+        for entry in set(self._features) - set(self.config.features):
             self._discard(entry)
+        used = {feature.identity for feature in self.features()}
+        for folder in self.cache.glob("*"):
+            if folder.name not in used:
+                shutil.rmtree(folder, ignore_errors=True)
 
     def _discard(self, entry: FeatureEntry) -> None:
-        self.space_of(entry).discard()
-        self._spaces.pop(entry, None)
+        self.feature_of(entry).discard()
+        self._features.pop(entry, None)
 
-    def publish(self) -> None:
-        """Bring the indexes up to date after a write, so that searches need not."""
-        for space in {*self.spaces(), *(s for s in list(self._spaces.values()) if s.is_open)}:
-            try:
-                space.catch_up()
-            except Cancelled:
-                continue
-            except Exception:
-                # The write is safe in the store, and the next search will try again.
-                log.exception("could not update an index", extra={"feature": space.name})
+    def rows_by_id(self, ids: Sequence[str]) -> dict[str, Row]:
+        """Those that exist, under the ids that were asked for, in whatever Unicode form."""
+        return _in_any_form(ids, lambda forms: self.store.rows_by_id(self.scope, forms))
+
+    def read(
+        self, ids: Sequence[str], identities: Sequence[str], originals: bool = False
+    ) -> dict[str, StoredTexture]:
+        """As `rows_by_id`, with vectors and perhaps originals."""
+        read = self.store.read
+        return _in_any_form(ids, lambda forms: read(self.scope, forms, identities, originals))
+
+    def texture(
+        self, id: str, identities: Sequence[str] = (), original: bool = False
+    ) -> StoredTexture:
+        texture = self.read([id], identities, original).get(id)
+        if texture is None:
+            raise self.missing(id)
+        if original and texture.original is None:
+            raise FailedPrecondition(f"texture {id!r} was ingested without an image")
+        return texture
 
     def row(self, id: str) -> Row:
-        row = self.store.rows_by_id(self.scope, [id]).get(id)
-        if row is None:
-            raise self.missing(id)
-        return row
+        return self.texture(id).row
 
-    def rows(self) -> Iterator[Row]:
-        """Every texture, in order of id."""
-        after = ""
+    def rows(self, after: str = "") -> Iterator[Row]:
+        """In order of id."""
         while rows := self.store.list_rows(self.scope, after, 1000):
             yield from rows
             after = rows[-1].id
@@ -112,44 +153,38 @@ class Collection:
     def missing(self, id: str) -> NotFound:
         return NotFound(f"collection {self.name!r} has no texture {id!r}")
 
-    def read(self, id: str, fetch: Callable[[int], Content | None], what: str) -> Content:
-        """`fetch(key)` of a texture, starting again if it is replaced in between."""
-        while True:
-            before = self.store.cursor(self.scope)
-            key = self.row(id).key
-            if (content := fetch(key)) is not None:
-                return content
-            changes = self.store.changes(self.scope, before)
-            if changes and key not in changes.present and self.row(id).key == key:
-                raise FailedPrecondition(f"texture {id!r} was ingested without {what}")
-
     def original(self, id: str) -> bytes:
         reserve(self.row(id).byte_count)
-        return self.read(id, lambda key: self.store.original(self.scope, key), "an image")
+        return StoredImage(self.texture(id, original=True).original or b"")
 
     def thumbnail(self, id: str) -> bytes:
-        return self.read(id, self._thumbnail, "an image")
-
-    def _thumbnail(self, key: int) -> bytes | None:
-        if stored := self.store.vectors(self.scope, THUMBNAIL, [key]):
-            return stored[key]
-        with self.core():
-            if (image := self.store.original(self.scope, key)) is None:
-                return None
-            small = thumbnail(decode(image))
+        if small := self.texture(id, [THUMBNAIL]).vectors.get(THUMBNAIL):
+            return small
+        with self.cpu_slot():
+            texture = self.texture(id, original=True)
+            small = thumbnail_of(StoredImage(texture.original or b""))
         with suppress(ResourceExhausted):
-            self.store.put_vectors(self.scope, THUMBNAIL, {key: small})
+            self.store.put_vectors(self.scope, THUMBNAIL, {texture.row.key: small})
         return small
 
-    def delete(self, ids: Sequence[str]) -> list[bool]:
-        existed = self.store.delete_textures(self.scope, ids)
-        self.publish()
-        return existed
+    def cpu_slot(self) -> AbstractContextManager[None]:
+        """Hold this around a call's work on one image: it bounds memory and the queue."""
+        return holding(self._resources.cpu_slots, PATIENCE_SECONDS)
 
-    def core(self) -> AbstractContextManager[None]:
-        """Hold this around heavy work in a call's own thread: it bounds memory and the queue."""
-        return holding(self._cores, PATIENCE_SECONDS)
+    def analysis_slot(self) -> AbstractContextManager[None]:
+        """The same for long work, such as an evaluation, which must not keep searches waiting."""
+        return holding(self._resources.analysis_slots, PATIENCE_SECONDS)
 
     def close(self) -> None:
-        for space in list(self._spaces.values()):
-            space.close()
+        for feature in list(self._features.values()):
+            feature.close()
+
+
+def _in_any_form(
+    ids: Sequence[str], fetch: Callable[[Sequence[str]], Mapping[str, Found]]
+) -> dict[str, Found]:
+    """The exact spelling comes first, as a collection from format 1 may have both."""
+    composed = {id: nfc(id) for id in ids if not id.isascii()}
+    stored = fetch(list({*ids, *composed.values()}) if composed else ids)
+    found = {id: stored[form] for id, form in composed.items() if form in stored}
+    return found | {id: stored[id] for id in ids if id in stored}

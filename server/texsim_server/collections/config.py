@@ -1,14 +1,20 @@
-"""A collection's settings, as stored."""
+"""A collection's settings, as stored. A field added with a default needs no migration."""
 
 import secrets
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import cast, get_args
 
-from texsim.errors import InvalidArgument
+from texsim.errors import FailedPrecondition, InvalidArgument
+from texsim.rankers import RankerLike, parse_ranker, ranker_text
 from texsim.v1.collections import SuppliedFeature
 from texsim_features import Feature, Metric, registry
 from texsim_server.serving import limits
+from texsim_server.stores.protocol import SERVER, RecordStore
+from texsim_server.stores.records import Records
+
+DEFAULT_FEATURES = ("perceptual",)  # of a new collection; the first is its ranker
+MODEL = "model"  # the kind of record that holds a collection's own model
 
 
 @dataclass(frozen=True)
@@ -30,6 +36,44 @@ class Config:
     scope: str  # random, so that a collection made again under an old name starts clean
     size: int
     features: tuple[FeatureEntry, ...]
+    ranker: str = ""  # the default of searches; if empty, the first feature
+    is_normalised: bool = False  # whether ids and metadata are in NFC, unlike those of format 1
+
+    def entry(self, name: str) -> FeatureEntry:
+        """By its spec, or by the set's name if only one feature has it."""
+        spec = name.lower()
+        if all(entry.name != spec for entry in self.features):
+            spec = Feature.parse(spec).spec
+        matches = [entry for entry in self.features if entry.name == spec]
+        matches = matches or [e for e in self.features if e.name.partition(":")[0] == spec]
+        if len(matches) != 1:
+            has = " ".join(entry.name for entry in self.features)
+            raise FailedPrecondition(
+                f"collection {self.name!r} has no feature {spec}, only: {has}. "
+                f"To add it: texsim collection update --collection {self.name} --add {spec}"
+            )
+        return matches[0]
+
+    def weights(self, ranker: RankerLike) -> dict[FeatureEntry, float]:
+        """The features that count, the heaviest first. By default, of the collection's ranker."""
+        given = parse_ranker(ranker) or parse_ranker(self.ranker or self.features[0].name)
+        limits.check_count(given, "features", limits.MAX_FEATURES)
+        weights: dict[FeatureEntry, float] = {}
+        for name, weight in given.items():
+            entry = self.entry(name)
+            if weight:
+                weights[entry] = weights.get(entry, 0) + weight
+        return dict(sorted(weights.items(), key=lambda pair: (-pair[1], pair[0].name)))
+
+    def with_ranker(self, ranker: str) -> "Config":
+        if not ranker:
+            return self
+        weights = {entry.name: weight for entry, weight in self.weights(ranker).items()}
+        return replace(self, ranker=ranker_text(weights))
+
+
+def configs_in(store: RecordStore) -> Records[Config]:
+    return Records(store, SERVER, "collection", Config)
 
 
 def built_in_entry(feature: Feature) -> FeatureEntry:
@@ -43,7 +87,9 @@ def supplied_entry(supplied: SuppliedFeature) -> FeatureEntry:
     if name in registry.names():
         raise InvalidArgument(f"{name} is a built-in feature: give yours another name")
     if metric not in get_args(Metric):
-        raise InvalidArgument(f"the metric is chi-square or euclidean, not {supplied.metric!r}")
+        raise InvalidArgument(
+            f"the metric is chi-square, euclidean or cosine, not {supplied.metric!r}"
+        )
     if supplied.sparse and metric != "chi-square":
         raise InvalidArgument("only a chi-square feature can be sparse")
     longest = limits.MAX_SPARSE_LENGTH if supplied.sparse else limits.MAX_DENSE_LENGTH
@@ -56,6 +102,8 @@ def supplied_entry(supplied: SuppliedFeature) -> FeatureEntry:
 
 
 def new_entries(specs: Sequence[str], supplied: Sequence[SuppliedFeature]) -> list[FeatureEntry]:
+    """A mix among `specs` stands for its features."""
+    specs = [name for spec in specs for name in parse_ranker(spec) or [spec]]
     limits.check_count([*specs, *supplied], "features", limits.MAX_FEATURES)
     entries = list(dict.fromkeys(built_in_entry(Feature.parse(spec)) for spec in specs))
     entries += map(supplied_entry, supplied)

@@ -1,7 +1,5 @@
 """The ingest stream: check, extract side by side, commit in order and in groups."""
 
-import hashlib
-import json
 import threading
 import time
 from collections import deque
@@ -9,22 +7,22 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from contextvars import copy_context
 from dataclasses import dataclass
-from itertools import groupby
+from functools import partial
+from itertools import groupby, islice
 from typing import ClassVar
 
-from texsim.errors import Failure, InvalidArgument, NotFound, Unavailable
-from texsim.v1.textures import IngestItem, IngestRequest, ItemResult, ItemResults, Outcome
+from texsim.errors import Failure, NotFound, Unavailable
+from texsim.v1.textures import IngestItem, IngestRequest, ItemResults
 from texsim_features import Vector
 from texsim_server.collections.collection import Collection
-from texsim_server.collections.space import Space
+from texsim_server.collections.items import CheckedItem, checked_item
+from texsim_server.collections.writes import Edit, commit
 from texsim_server.extraction.executors import extract_all
-from texsim_server.extraction.images import image_file
 from texsim_server.serving import limits
 from texsim_server.serving.admission import is_draining
 from texsim_server.serving.cancellation import POLL_SECONDS, checkpoint, result_of
 from texsim_server.serving.failures import item_failure
 from texsim_server.serving.precedence import searches
-from texsim_server.stores.protocol import Row, Write, key_of
 from texsim_server.stores.vectors import pack
 
 READ_AHEAD_BYTES = 32 * 2**20  # shared between the open streams
@@ -36,7 +34,7 @@ LINGER_SECONDS = 1  # for a request that may be on its way when the server start
 @dataclass
 class _Item:
     id: str
-    write: Write | Failure
+    checked: CheckedItem | Failure
     extraction: Future[list[Vector]] | None = None
 
 
@@ -76,83 +74,50 @@ def ingest(
 
 def _start(collection: Collection, sent: Sequence[IngestItem]) -> _Batch:
     limits.check_count(sent, "items in a request")
-    spaces = collection.spaces()
-    extracted = {space.identity: space.feature for space in spaces if space.feature}
-    supplied = [space for space in spaces if not space.feature]
-    batch = _Batch(collection, list(extracted), [])
+    features = collection.features()
+    extractors = [feature.extractor for feature in features if feature.extractor]
+    batch = _Batch(collection, [extractor.identity for extractor in extractors], [])
     for item in sent:
         searches.give_way()
         if item.image:
             checkpoint()  # raw pixels take time to encode
         try:
-            batch.items.append(_Item(item.id, _write_for(item, supplied, bool(extracted))))
+            batch.items.append(_Item(item.id, checked_item(item, features)))
         except Exception as error:
             batch.items.append(_Item(item.id, item_failure(error)))
 
     with_images = [item.id for item in sent if item.image]
-    stored = collection.store.rows_by_id(collection.scope, with_images) if with_images else {}
-    site = collection.site
+    stored = collection.rows_by_id(with_images) if with_images else {}
     for pending in batch.items:
-        write = pending.write
-        if isinstance(write, Write):
-            batch.size += write.row.byte_count + sum(map(len, write.vectors.values()))
-            if write.original is not None and stored.get(pending.id) != write.row:
-                features = list(extracted.values())
-                future = site.executor.submit(extract_all, features, write.original, site.size)
-                pending.extraction = future
+        checked, row = pending.checked, stored.get(pending.id)
+        if isinstance(checked, CheckedItem):
+            batch.size += checked.size
+            if checked.original is not None and (row is None or row.digest != checked.digest):
+                pending.extraction = collection.executor.submit(
+                    extract_all, extractors, checked.original, collection.size
+                )
     return batch
 
 
-def _write_for(item: IngestItem, supplied: Sequence[Space], needs_image: bool) -> Write:
-    limits.check_id(item.id)
-    if item.metadata:
-        limits.check_metadata(item.metadata)
-    if needs_image and item.image is None:
-        raise InvalidArgument("the item has no image, which this collection's features need")
-    sent = {name.lower(): vector for name, vector in item.vectors.items()}
-    if sent.keys() != {space.name for space in supplied}:
-        wanted = ", ".join(space.name for space in supplied) or "no feature"
-        raise InvalidArgument(
-            f"this collection takes vectors for {wanted}; the item has {', '.join(sent) or 'none'}"
-        )
-    vectors = {space.identity: pack(space.accept(sent[space.name])) for space in supplied}
-    original = None if item.image is None else image_file(item.image)
-    digest = "" if original is None else hashlib.sha256(original).hexdigest()
-    description = json.dumps([digest, sorted(item.metadata.items()), list(vectors)]).encode()
-    key = key_of(item.id, [description, *vectors.values()])
-    return Write(Row(key, item.id, digest, len(original or b""), item.metadata), original, vectors)
-
-
 def _commit(collection: Collection, batches: Sequence[_Batch]) -> list[ItemResults]:
-    finished = [[_finished(item, batch.identities) for item in batch.items] for batch in batches]
-    writes = [write for part in finished for write in part if isinstance(write, Write)]
-    checkpoint()
-    previous = iter(collection.store.put_textures(collection.scope, writes))
-    collection.publish()
-
-    def result(id: str, write: Write | Failure) -> ItemResult:
-        if isinstance(write, Failure):
-            return ItemResult(id, Outcome.FAILED, write)
-        outcomes = {None: Outcome.CREATED, write.row.key: Outcome.UNCHANGED}
-        return ItemResult(id, outcomes.get(next(previous), Outcome.REPLACED))
-
-    return [
-        ItemResults([result(item.id, write) for item, write in zip(batch.items, part, strict=True)])
-        for batch, part in zip(batches, finished, strict=True)
-    ]
+    edits = [_edit(item, batch.identities) for batch in batches for item in batch.items]
+    supplied = [entry.supplied_as for entry in collection.config.features if entry.supplied_as]
+    results = iter(commit(collection, edits, supplied))
+    return [ItemResults(list(islice(results, len(batch.items)))) for batch in batches]
 
 
-def _finished(item: _Item, identities: Sequence[str]) -> Write | Failure:
-    write = item.write
-    if item.extraction is None or isinstance(write, Failure):
-        return write
+def _edit(item: _Item, identities: Sequence[str]) -> Edit:
+    if isinstance(item.checked, Failure):
+        return Edit(item.id, item.checked)
+    vectors = {}
     try:
-        vectors = dict(zip(identities, map(pack, result_of(item.extraction)), strict=True))
+        if item.extraction:
+            vectors = dict(zip(identities, map(pack, result_of(item.extraction)), strict=True))
     except Exception as error:
         failure = item_failure(error)
         error.__traceback__ = None  # with the future it makes a cycle, which would hold the image
-        return failure
-    return Write(write.row, write.original, {**write.vectors, **vectors})
+        return Edit(item.id, failure)
+    return Edit(item.id, partial(item.checked.decide, vectors))
 
 
 def _stopping() -> Unavailable:

@@ -9,11 +9,13 @@ from datetime import UTC, datetime
 from typing import Any
 
 from texsim.errors import Cancelled, NotFound, TexsimError, Unavailable
-from texsim.v1.operations import Operation, State, Training
+from texsim.v1.operations import Operation
 from texsim_server.collections.collection import Collection
-from texsim_server.collections.directory import Directory
+from texsim_server.collections.follower import Progress
+from texsim_server.collections.jobs import Job, JobError, JobStatus
+from texsim_server.collections.registry import CollectionRegistry
 from texsim_server.collections.training import Train, train
-from texsim_server.collections.updates import Progress, Update, apply_update, sweep
+from texsim_server.collections.updates import Update, apply_update, sweep
 from texsim_server.serving.cancellation import checkpoint, wanted
 from texsim_server.serving.failures import failure_of
 from texsim_server.stores.protocol import SERVER, Store
@@ -32,15 +34,6 @@ _UNFINISHED = (
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Job:
-    operation: Operation
-    scope: str
-    work: Train | Update
-    cancelled: bool = False
-    attempts: int = 0  # starts that ended with the process, so that a fatal job cannot loop
-
-
 @dataclass
 class _Run:
     name: str
@@ -51,7 +44,7 @@ class _Run:
 class Operations:
     """Runs each collection's jobs one at a time, on whichever replica holds its lease."""
 
-    def __init__(self, store: Store, collections: Directory, replica: str) -> None:
+    def __init__(self, store: Store, collections: CollectionRegistry, replica: str) -> None:
         self.jobs = Records(store, SERVER, "operation", Job)
         self._store = store
         self._collections = collections
@@ -67,10 +60,11 @@ class Operations:
     def submit(self, collection: Collection, work: Train | Update) -> Operation:
         kind = "train" if isinstance(work, Train) else "update"
         name = name_by_time()
-        operation = Operation(name, collection.name, kind, State.RUNNING, datetime.now(UTC))
-        self.jobs.create(name, Job(operation, collection.scope, work))
+        status = JobStatus(name, collection.name, kind, "running", datetime.now(UTC))
+        job = Job(status, collection.scope, work)
+        self.jobs.create(name, job)
         self._wake.set()
-        return operation
+        return job.describe()
 
     def cancel(self, name: str) -> None:
         self.jobs.update(name, lambda job: replace(job, cancelled=True))
@@ -106,7 +100,7 @@ class Operations:
     def _tend(self) -> None:
         for scope, run in list(self._runs.items()):
             job = self.jobs.find(run.name)
-            if not run.thread.is_alive() or (job and job.operation.state is not State.RUNNING):
+            if not run.thread.is_alive() or (job and not job.is_running):
                 run.thread.join()
                 self._lease(scope, 0)
                 del self._runs[scope]
@@ -118,14 +112,14 @@ class Operations:
         seen = set()
         for name in names:
             job = None if name in self._finished else self.jobs.find(name)
-            if job is None or job.operation.state is not State.RUNNING:
+            if job is None or not job.is_running:
                 self._finished.add(name)
             elif job.scope not in seen:
                 seen.add(job.scope)
                 if job.scope not in self._runs and self._lease(job.scope, LEASE_SECONDS):
                     self._start(job.scope, name)
             elif job.cancelled:
-                self._report(name, state=State.CANCELLED)
+                self._report(name, state="cancelled")
         for name in sorted(self._finished)[:-KEPT]:
             with suppress(NotFound):
                 self.jobs.delete(name)
@@ -140,7 +134,7 @@ class Operations:
         wanted.set(lambda: not stop.is_set())
         try:
             job = self._count(name)
-            if job.operation.state is State.RUNNING:
+            if job.is_running:
                 self._conclude(job)
                 self._wake.set()
             self._counted.discard(name)
@@ -154,14 +148,15 @@ class Operations:
         name = job.operation.name
         ending: dict[str, Any]
         try:
-            ending = {"state": State.SUCCEEDED, "training": self._work(job)}
+            ending = {"state": "succeeded", **self._work(job)}
         except (Cancelled, Unavailable):
             if not self.jobs.get(name).cancelled:
                 self._uncount(name)
                 raise
-            ending = {"state": State.CANCELLED}
+            ending = {"state": "cancelled"}
         except Exception as error:
-            ending = {"state": State.FAILED, "error": failure_of(error)}
+            failure = failure_of(error)
+            ending = {"state": "failed", "error": JobError(failure.code, failure.message)}
         try:
             if self._lease(job.scope, LEASE_SECONDS):  # or another replica may be on the next job
                 sweep(self._collection(job))
@@ -183,16 +178,16 @@ class Operations:
             self.jobs.update(name, lambda job: replace(job, attempts=job.attempts - 1))
             self._counted.discard(name)
 
-    def _work(self, job: Job) -> Training | None:
+    def _work(self, job: Job) -> dict[str, Any]:
+        """Gives the fields of its status that tell the result."""
         if job.cancelled:
             raise Cancelled
         if job.attempts > MAX_ATTEMPTS:
             raise TexsimError(f"the server died {MAX_ATTEMPTS} times while running this")
         collection, progress = self._collection(job), self._progress(job.operation.name)
         if isinstance(job.work, Train):
-            return train(collection, job.work, progress)
-        apply_update(collection, job.work, progress)
-        return None
+            return {"training": train(collection, job.work, progress)}
+        return {"unreadable": apply_update(collection, job.work, progress)}
 
     def _collection(self, job: Job) -> Collection:
         collection = self._collections.get(job.operation.collection)

@@ -1,45 +1,88 @@
-"""A query's image, id or vector -> its vector in each space."""
+"""A query's image, id or vector -> its vector for each feature."""
 
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 
-from texsim.errors import InvalidArgument
+from texsim.errors import FailedPrecondition, InvalidArgument
 from texsim.v1.textures import Query
 from texsim_features import Region, Vector
 from texsim_server.collections.collection import Collection
-from texsim_server.collections.space import Space
+from texsim_server.collections.features import StoredFeature
+from texsim_server.collections.snapshot import Snapshot
 from texsim_server.extraction.executors import extract_all
 from texsim_server.extraction.images import image_file
 from texsim_server.serving.cancellation import checkpoint
+from texsim_server.stores.vectors import unpack
 
 
 @dataclass(frozen=True)
-class Subject:
+class QueryVectors:
     vectors: Sequence[Vector]
     id: str | None = None  # of the stored texture, if it is one
 
 
-def subject_of(collection: Collection, query: Query, spaces: Sequence[Space]) -> Subject:
+def query_vectors(
+    collection: Collection,
+    query: Query,
+    features: Sequence[StoredFeature],
+    snapshot: Snapshot | None = None,
+) -> QueryVectors:
+    """A stored texture's vectors come from `snapshot` if there is one, else from the store."""
     if query.vector is not None:
-        if query.region or len(spaces) > 1:
+        if query.region or len(features) > 1:
             raise InvalidArgument("a query by vector takes one feature and no region")
-        return Subject([spaces[0].accept(query.vector)])
+        return QueryVectors([features[0].accept(query.vector)])
     if query.id is not None and query.region is None:
-        return Subject([_stored(collection, query.id, space) for space in spaces], query.id)
+        if snapshot:
+            return _indexed(collection, query.id, features, snapshot)
+        return _stored(collection, query.id, features)
     if query.id is None and query.image is None:
         raise InvalidArgument("a query needs an image, an id or a vector")
 
-    for space in spaces:
-        if space.feature is None:
-            raise InvalidArgument(f"the server cannot compute {space.name}: query by vector or id")
-    features = [space.feature for space in spaces if space.feature]
+    for feature in features:
+        if feature.extractor is None:
+            raise InvalidArgument(
+                f"the server cannot compute {feature.name}: query by vector or id"
+            )
+    extractors = [feature.extractor for feature in features if feature.extractor]
     region = Region(*astuple(query.region)) if query.region else None
-    with collection.core():
+    id = None if query.id is None else collection.row(query.id).id
+    with collection.cpu_slot():
         checkpoint()
-        image = image_file(query.image) if query.image else collection.original(query.id or "")
-        return Subject(extract_all(features, image, collection.site.size, region), query.id)
+        image = image_file(query.image) if query.image else collection.original(id or "")
+        return QueryVectors(extract_all(extractors, image, collection.size, region), id)
 
 
-def _stored(collection: Collection, id: str, space: Space) -> Vector:
-    what = f"what {space.name} needs"
-    return collection.read(id, lambda key: space.vectors([key]).get(key), what)
+def _indexed(
+    collection: Collection, id: str, features: Sequence[StoredFeature], snapshot: Snapshot
+) -> QueryVectors:
+    table = snapshot.table
+    if (key := table.find(id)) is None:
+        raise collection.missing(id)
+    vectors = []
+    for feature in features:
+        try:
+            vectors.append(snapshot.index(feature).vector(key))
+        except KeyError:
+            raise _lacking(id, feature) from None
+    return QueryVectors(vectors, table.id_of(key))
+
+
+def _stored(collection: Collection, id: str, features: Sequence[StoredFeature]) -> QueryVectors:
+    identities = [feature.identity for feature in features]
+    texture = collection.texture(id, identities)
+    lacking = [f.extractor for f in features if f.extractor and f.identity not in texture.vectors]
+    if lacking:
+        collection.originals.extract(lacking, [texture.row.id])
+        texture = collection.texture(id, identities)
+    for feature in features:
+        if not texture.vectors.get(feature.identity):
+            raise _lacking(id, feature)
+    return QueryVectors([unpack(texture.vectors[name]) for name in identities], texture.row.id)
+
+
+def _lacking(id: str, feature: StoredFeature) -> FailedPrecondition:
+    needed = "an image that can be read" if feature.extractor else "its vector"
+    return FailedPrecondition(
+        f"texture {id!r} was ingested without what {feature.name} needs: {needed}"
+    )

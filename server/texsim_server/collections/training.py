@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 
 from texsim.errors import FailedPrecondition, InvalidArgument
-from texsim.v1.operations import Training
 from texsim_features import Feature, Picture
 from texsim_server.collections.collection import Collection
-from texsim_server.collections.config import built_in_entry
-from texsim_server.collections.updates import Progress, Update, apply_update
-from texsim_server.extraction.executors import in_order
+from texsim_server.collections.config import MODEL, built_in_entry
+from texsim_server.collections.follower import Progress
+from texsim_server.collections.updates import Update, apply_update
 from texsim_server.quality.truths import judgements_of
 from texsim_server.stores.vectors import pack_model
 
@@ -25,18 +24,28 @@ class Train:
     truth: str
 
 
+@dataclass(frozen=True)
+class TrainingReport:
+    feature: str
+    textures: int
+    replaced: bool
+    measure: str = ""
+    before: float | None = None
+    after: float | None = None
+
+
 def plan_training(collection: Collection, name: str, truth: str) -> Train:
     """Check a request, and choose its feature if it names none."""
-    spaces = [collection.space(name)] if name else collection.spaces()
+    features = collection.ranker(name).features if name else collection.features()
     learners = {
-        space.name: learning
-        for space in spaces
-        if space.feature and (learning := space.feature.definition.learning)
+        feature.name: learning
+        for feature in features
+        if feature.extractor and (learning := feature.extractor.definition.learning)
     }
     # A ranker has no `fit` of its own, and needs a truth; a dictionary has one, and needs none.
     suited = [spec for spec, learning in learners.items() if (learning.fit is None) == bool(truth)]
     if not suited:
-        names = ", ".join(space.name for space in spaces)
+        names = ", ".join(feature.name for feature in features)
         if not learners:
             raise InvalidArgument(f"there is no model to train in {names}")
         if truth:
@@ -47,53 +56,55 @@ def plan_training(collection: Collection, name: str, truth: str) -> Train:
     return Train(suited[0], truth)
 
 
-def train(collection: Collection, request: Train, progress: Progress) -> Training:
-    feature = collection.space(request.feature).feature
+def train(collection: Collection, request: Train, progress: Progress) -> TrainingReport:
+    feature = collection.feature(request.feature).extractor
     assert feature is not None
     if request.truth:
         fitted, report = _fit_ranker(collection, feature, request.truth, progress)
     else:
         # Keys are hashes, so the lowest are a fair sample.
-        keys = np.sort(collection.store.keys(collection.scope))[:DICTIONARY_IMAGES].tolist()
-        _, samples = _sample(collection, feature, keys, progress)
-        fitted, report = feature.fit(samples), Training(feature.spec, len(samples), True)
+        table = collection.snapshot().table
+        ids = list(map(table.id_of, np.sort(table.keys())[:DICTIONARY_IMAGES].tolist()))
+        _, samples = _sample(collection, feature, ids, progress)
+        fitted, report = feature.fit(samples), TrainingReport(feature.spec, len(samples), True)
     if report.replaced:
         entry = built_in_entry(fitted)
         collection.store.put_record(
-            collection.scope, "model", entry.model, pack_model(fitted.model or {})
+            collection.scope, MODEL, entry.model, pack_model(fitted.model or {})
         )
-        apply_update(collection, Update((entry,)), progress)
+        apply_update(collection, Update((entry,), (entry.name,)), progress)
     return report
 
 
 def _fit_ranker(
     collection: Collection, feature: Feature, truth: str, progress: Progress
-) -> tuple[Feature, Training]:
+) -> tuple[Feature, TrainingReport]:
     from texsim_evaluation.learning import train_ranker  # slow to import, and seldom needed
 
     judgements = judgements_of(collection, truth)
-    rows = collection.store.rows_by_id(collection.scope, judgements.ids)
-    ids = {rows[id].key: id for id in judgements.ids if id in rows}
-    keys, samples = _sample(collection, feature, list(ids), progress)
+    rows = collection.rows_by_id(judgements.ids)
+    judged_as = {rows[id].id: id for id in judgements.ids if id in rows}
+    ids, samples = _sample(collection, feature, list(judged_as), progress)
     try:
-        ranker = train_ranker(feature, samples, judgements.subset([ids[key] for key in keys]))
+        ranker = train_ranker(feature, samples, judgements.subset([judged_as[id] for id in ids]))
     except ValueError as error:
         raise FailedPrecondition(f"cannot train on {truth!r}: {error}") from error
-    report = Training(
+    report = TrainingReport(
         feature.spec, len(samples), ranker.better, ranker.measure, ranker.before, ranker.after
     )
     return feature.with_model(ranker.model), report
 
 
 def _sample(
-    collection: Collection, feature: Feature, keys: Sequence[int], progress: Progress
-) -> tuple[list[int], list[Any]]:
-    site = collection.site
-    found: list[int] = []
-    samples = []
-    for sample in in_order(site.executor, _sample_of, [feature], site.originals(keys, found)):
-        samples.append(sample)
-        progress("sampling", len(samples), len(keys))
+    collection: Collection, feature: Feature, ids: Sequence[str], progress: Progress
+) -> tuple[list[str], list[Any]]:
+    """Those of these textures that have a readable image, and their samples."""
+    found, samples = [], []
+    for row, sample in collection.originals.map(_sample_of, [feature], ids):
+        if sample is not None:
+            found.append(row.id)
+            samples.append(sample)
+        progress("sampling", len(samples), len(ids))
     if not samples:
         raise FailedPrecondition(f"collection {collection.name!r} has no images to train on")
     progress("fitting", 0, 0)

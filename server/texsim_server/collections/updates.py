@@ -1,36 +1,42 @@
-"""Changing the features of a collection while it serves."""
+"""Changing the features and the ranker of a collection while it serves."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from texsim.errors import InvalidArgument, NotFound
+from texsim.errors import AlreadyExists, InvalidArgument
+from texsim.rankers import parse_ranker, ranker_text
 from texsim.v1.collections import SuppliedFeature
-from texsim_features import Feature
 from texsim_server.collections.collection import THUMBNAIL, Collection
-from texsim_server.collections.config import Config, FeatureEntry, new_entries
+from texsim_server.collections.config import MODEL, Config, FeatureEntry, new_entries
+from texsim_server.collections.follower import Progress
 from texsim_server.serving import limits
 from texsim_server.serving.cancellation import checkpoint
-from texsim_server.stores.protocol import SERVER
-from texsim_server.stores.records import Records
-
-STEP = 64
-
-# Reports a stage, how much of it is done, and out of how much. Raises if the work is cancelled.
-Progress = Callable[[str, int, int], None]
 
 
 @dataclass(frozen=True)
 class Update:
-    add: tuple[FeatureEntry, ...] = ()  # one with the name of a present feature takes its place
-    drop: tuple[str, ...] = ()
+    add: tuple[FeatureEntry, ...] = ()
+    drop: tuple[str, ...] = ()  # to replace a feature, drop it and add another of its name
+    ranker: str = ""
+
+    def against(self, config: Config) -> "Update":
+        """Less what is there already: earlier operations may have run since this was planned."""
+        kept = {entry.name: entry for entry in config.features if entry.name not in self.drop}
+        for entry in self.add:
+            if entry.supplied_as and kept.get(entry.name, entry) != entry:
+                raise AlreadyExists(f"the collection already has a feature named {entry.name}")
+        return replace(self, add=tuple(e for e in self.add if kept.get(e.name, e) == e))
 
     def applied_to(self, config: Config) -> Config:
-        entries = {entry.name: entry for entry in config.features if entry.name not in self.drop}
-        entries |= {entry.name: entry for entry in self.add}
+        added = {entry.name: entry for entry in self.against(config).add}
+        gone = set(self.drop) - added.keys()
+        entries = {entry.name: entry for entry in config.features if entry.name not in gone} | added
         if not entries:
             raise InvalidArgument("a collection must keep at least one feature")
         limits.check_count(entries, "features", limits.MAX_FEATURES)
-        return replace(config, features=tuple(entries.values()))
+        remaining = {name: w for name, w in parse_ranker(config.ranker).items() if name in entries}
+        config = replace(config, features=tuple(entries.values()), ranker=ranker_text(remaining))
+        return config.with_ranker(self.ranker)
 
 
 def plan_update(
@@ -38,60 +44,40 @@ def plan_update(
     add: Sequence[str],
     drop: Sequence[str],
     supplied: Sequence[SuppliedFeature],
+    ranker: str,
 ) -> Update:
     """Check a request. Adding a feature that is there, trained or not, leaves it alone."""
-    if "" in drop:
+    if not all(map(str.strip, drop)):
         raise InvalidArgument("name the feature to drop")
-    dropped = tuple(collection.space(name).name for name in drop)
-    kept = {entry.name for entry in collection.config.features} - set(dropped)
-    entries = new_entries(add, supplied)
-    for entry in entries:
-        if entry.supplied_as and entry.name in kept:
-            raise InvalidArgument(f"the collection already has a feature named {entry.name}")
-    update = Update(tuple(entry for entry in entries if entry.name not in kept), dropped)
-    update.applied_to(collection.config)
+    dropped = tuple(feature.name for name in drop for feature in collection.ranker(name).features)
+    update = Update(tuple(new_entries(add, supplied)), dropped, ranker)
+    try:
+        update.applied_to(collection.config)
+    except AlreadyExists as error:
+        raise InvalidArgument(str(error)) from None
     return update
 
 
-def apply_update(collection: Collection, update: Update, progress: Progress) -> None:
-    """Extract and index first, so that the change itself is one atomic write."""
-    spaces = [collection.space_of(entry) for entry in update.add]
-    features = [space.feature for space in spaces if space.feature]
-    _extract_missing(collection, features, progress)
-    for done, space in enumerate(spaces):
-        progress("indexing", done, len(spaces))
-        space.catch_up()
+def apply_update(collection: Collection, update: Update, progress: Progress) -> int:
+    """Extract and index first, so that the change itself is one atomic write.
+
+    Gives the number of textures that had no readable image to extract from.
+    """
+    features = [collection.feature_of(entry) for entry in update.against(collection.config).add]
+    snapshot = collection.follower.snapshot(features, progress)
     checkpoint()
-
-    def change(config: Config) -> Config:
-        if config.scope != collection.scope:
-            raise NotFound(f"collection {collection.name!r} was deleted")
-        added = tuple(replace(space.entry, identity=space.identity) for space in spaces)
-        return Update(added, update.drop).applied_to(config)
-
-    configs = Records(collection.store, SERVER, "collection", Config)
-    collection.adopt(configs.update(collection.name, change))
-
-
-def _extract_missing(collection: Collection, features: list[Feature], progress: Progress) -> None:
-    """As `Space.vectors` would, but with progress, and decoding once for all the features."""
-    site, store = collection.site, collection.store
-    keys = store.keys(site.scope).tolist() if features else []
-    step = max(STEP, 8 * site.executor.workers)
-    for start in range(0, len(keys), step):
-        progress("extracting", start, len(keys))
-        part = keys[start : start + step]
-        done = set(part).intersection(
-            *(store.vectors(site.scope, f.identity, part) for f in features)
-        )
-        site.extract(features, [key for key in part if key not in done])
+    added = tuple(feature.current_entry for feature in features)
+    dropped = (*update.drop, *(entry.name for entry in added))
+    collection.change_config(Update(added, dropped, update.ranker).applied_to)
+    counts = [len(snapshot.index(feature)) for feature in features if feature.extractor]
+    return len(snapshot.table) - min(counts, default=len(snapshot.table))
 
 
 def sweep(collection: Collection) -> None:
     """Delete the vectors, indexes and models of features that were dropped or never finished."""
     store, entries = collection.store, collection.config.features
     collection.discard_unused()
-    identities = {entry.identity for entry in entries} | {s.identity for s in collection.spaces()}
+    identities = {e.identity for e in entries} | {f.identity for f in collection.features()}
     store.keep_vectors(collection.scope, [THUMBNAIL, *identities])
-    for model in set(store.record_names(collection.scope, "model")) - {e.model for e in entries}:
-        store.delete_record(collection.scope, "model", model)
+    for model in set(store.record_names(collection.scope, MODEL)) - {e.model for e in entries}:
+        store.delete_record(collection.scope, MODEL, model)

@@ -79,7 +79,7 @@ def create_experiment(
 
 def standing_ids(collection: Collection, experiment: StoredExperiment) -> set[str]:
     """Its textures that still have the image that participants were shown."""
-    rows = collection.store.rows_by_id(collection.scope, list(experiment.digests))
+    rows = collection.rows_by_id(list(experiment.digests))
     return {id for id, row in rows.items() if row.digest == experiment.digests[id]}
 
 
@@ -92,12 +92,13 @@ def _named(collection: Collection, ids: Sequence[str]) -> dict[str, str]:
 
 def _drawn(collection: Collection, count: int) -> dict[str, str]:
     """As many as there are, if that is fewer."""
-    keys = np.random.default_rng().permutation(collection.store.keys(collection.scope))
+    table = collection.snapshot().table
+    keys = np.random.default_rng().permutation(table.keys())
     digests: dict[str, str] = {}
     for start in range(0, len(keys), MAX_BATCH):
         checkpoint()
-        drawn = keys[start : start + MAX_BATCH].tolist()
-        rows = collection.store.rows_by_key(collection.scope, drawn)
+        drawn = list(map(table.id_of, keys[start : start + MAX_BATCH].tolist()))
+        rows = collection.rows_by_id(drawn)
         for row in filter(None, map(rows.get, drawn)):
             if row.digest:
                 digests[row.id] = row.digest

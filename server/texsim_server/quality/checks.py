@@ -38,21 +38,22 @@ def with_defaults(watch: Watch) -> Watch:
 
 def take_readings(collection: Collection, watch: Watch) -> tuple[str, dict[str, float]]:
     """The feature that was read, and its readings, all from the index that serves searches."""
-    space = collection.space(watch.feature)
-    with collection.core(), blaming_the_request():
-        readings = {INDEX_RECALL: float(space.index().measure_recall(DEPTH))}
+    feature = collection.feature(watch.feature)
+    collection.snapshot([feature])
+    with collection.analysis_slot(), blaming_the_request():
+        readings = {INDEX_RECALL: float(feature.index.measure_recall(DEPTH))}
         if not watch.truth:
-            return space.name, readings
+            return feature.name, readings
         named = sorted(watch.minimums.keys() - DEFAULT_MINIMUMS)
         depths = [int(found[1]) for name in named if (found := re.search(r"@(\d{1,9})$", name))]
-        judged = Judged.of(collection, watch.truth)
+        judged = Judged.of(collection, watch.truth, [feature])
         scorer = judged.scorer(list(dict.fromkeys([DEPTH, *depths])))
         if unknown := [name for name in named if name not in scorer.measures]:
             known = ", ".join([*scorer.measures, *DEFAULT_MINIMUMS])
             raise InvalidArgument(f"{unknown[0]!r} is not a measure of this truth; use: {known}")
         also = [] if judged.truth.has_trials else [f"m@{DEPTH}"]
-        scores = scorer.score(judged.distances(space), [*also, *named]).means()
-    return space.name, scores | {PRESENT: judged.present} | readings
+        scores = scorer.score(judged.distances(feature), [*also, *named]).means()
+    return feature.name, scores | {PRESENT: judged.present} | readings
 
 
 def baseline_of(readings: Mapping[str, float]) -> dict[str, float]:

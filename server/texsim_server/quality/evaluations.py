@@ -20,7 +20,7 @@ from texsim_evaluation import JudgementError, Scorer
 from texsim_evaluation.errors import some_of
 from texsim_evaluation.scoring import DEPTHS, PAIR_OF_PAIRS, Scores, Standing, distances_from
 from texsim_server.collections.collection import Collection
-from texsim_server.collections.space import Space
+from texsim_server.collections.features import StoredFeature
 from texsim_server.quality.judged import Judged
 from texsim_server.quality.truths import blaming_the_request, read_file
 from texsim_server.serving import limits
@@ -65,15 +65,13 @@ def evaluate(
 ) -> Evaluation:
     limits.check_count(features, "features", limits.MAX_FEATURES)
     limits.check_count(outside, "outside rankings", MAX_OUTSIDE)
-    spaces = list(dict.fromkeys(map(collection.space, features)))
+    chosen = list(dict.fromkeys(map(collection.feature, features)))
+    chosen = chosen if chosen or outside else collection.features()
     depths = depths or DEPTHS
-    with collection.core(), blaming_the_request():
-        judged = Judged.of(collection, truth)
+    with collection.analysis_slot(), blaming_the_request():
+        judged = Judged.of(collection, truth, chosen)
         scorer = judged.scorer(depths)
-        entrants = [
-            _feature_entrant(judged, scorer, space, levels)
-            for space in (spaces if spaces or outside else collection.spaces())
-        ]
+        entrants = [_feature_entrant(judged, scorer, feature, levels) for feature in chosen]
         entrants += [_outside_entrant(collection, scorer, file) for file in outside]
         standings = scorer.leaderboard([entrant.scores for entrant in entrants])
         results = [_result(scorer, *pair) for pair in zip(entrants, standings, strict=True)]
@@ -85,22 +83,24 @@ def evaluate(
     return evaluation
 
 
-def _feature_entrant(judged: Judged, scorer: Scorer, space: Space, by_level: bool) -> Entrant:
-    served, main = judged.distances(space), main_measures(scorer)
-    if held_out := judged.held_out_distances(space):
+def _feature_entrant(
+    judged: Judged, scorer: Scorer, feature: StoredFeature, by_level: bool
+) -> Entrant:
+    served, main = judged.distances(feature), main_measures(scorer)
+    if held_out := judged.held_out_distances(feature):
         distances, count = held_out
         note = (
-            f"{space.name} was fitted to {count:,} of these textures, so its figures are "
+            f"{feature.name} was fitted to {count:,} of these textures, so its figures are "
             "cross-validated. Its fitted score is no measure of quality."
         )
         return Entrant(
-            space.name, scorer.score(distances), note, scorer.score(served, main).means()
+            feature.name, scorer.score(distances), note, scorer.score(served, main).means()
         )
     levels = [
         LevelResult(level, scorer.score(distances, main).means())
-        for level, distances in enumerate(judged.level_distances(space) if by_level else ())
+        for level, distances in enumerate(judged.level_distances(feature) if by_level else ())
     ]
-    return Entrant(space.name, scorer.score(served), levels=levels)
+    return Entrant(feature.name, scorer.score(served), levels=levels)
 
 
 def _outside_entrant(collection: Collection, scorer: Scorer, file: JudgementFile) -> Entrant:

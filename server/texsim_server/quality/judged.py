@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
+import texsim_indexes
 from texsim.errors import FailedPrecondition
 from texsim_evaluation import JudgementError, Judgements, Scorer
 from texsim_evaluation.distances import distance_matrix
@@ -13,13 +15,10 @@ from texsim_evaluation.judgements import Floats
 from texsim_features import Picture, SparseVector, Vector
 from texsim_features.picture import LEVELS
 from texsim_server.collections.collection import Collection
-from texsim_server.collections.space import Space
+from texsim_server.collections.features import StoredFeature
+from texsim_server.collections.snapshot import Snapshot
 from texsim_server.quality.truths import judgements_of
 from texsim_server.serving.cancellation import checkpoint
-
-
-class TexturesChanged(FailedPrecondition):
-    """A judged texture was replaced or deleted while it was being scored."""
 
 
 @dataclass(frozen=True)
@@ -28,14 +27,16 @@ class Judged:
     keys: Sequence[int]
     missing: Sequence[str]
     collection: Collection
+    snapshot: Snapshot
 
     @classmethod
-    def of(cls, collection: Collection, name: str) -> "Judged":
+    def of(cls, collection: Collection, name: str, features: Sequence[StoredFeature]) -> "Judged":
         truth = judgements_of(collection, name)
-        rows = collection.store.rows_by_id(collection.scope, truth.ids)
-        if missing := [id for id in truth.ids if id not in rows]:
-            truth = truth.subset(id for id in truth.ids if id in rows)
-        return cls(truth, [rows[id].key for id in truth.ids], missing, collection)
+        snapshot = collection.snapshot(features)
+        keys = {id: key for id in truth.ids if (key := snapshot.table.find(id)) is not None}
+        if missing := [id for id in truth.ids if id not in keys]:
+            truth = truth.subset(id for id in truth.ids if id in keys)
+        return cls(truth, [keys[id] for id in truth.ids], missing, collection, snapshot)
 
     @property
     def present(self) -> float:
@@ -49,60 +50,47 @@ class Judged:
                 raise
             raise FailedPrecondition(f"{error}: {some_of(self.missing)} are gone") from None
 
-    def distances(self, space: Space) -> Floats:
+    def distances(self, stored: StoredFeature) -> Floats:
         """From the index that serves searches."""
-        try:
-            return space.index().distances(self.keys)
-        except KeyError:
-            # A write may be in the store and not yet in the index.
-            space.catch_up()
-        self._check_held(space, set(space.index().keys().tolist()))
-        return space.index().distances(self.keys)
+        return self._index(stored).distances(self.keys)
 
-    def held_out_distances(self, space: Space) -> tuple[Floats, int] | None:
+    def held_out_distances(self, stored: StoredFeature) -> tuple[Floats, int] | None:
         """If the feature is a ranker fitted to some of these textures: distances from models that
         had not seen them, and how many they are."""
-        feature = space.feature
+        feature = stored.extractor
         learning = feature.definition.learning if feature else None
         if feature is None or feature.model is None or learning is None or learning.fit:
             return None
         from texsim_evaluation.learning import held_out_distances  # slow to import
 
-        held_out = held_out_distances(feature.model, np.array(self._vectors(space)))
+        held_out = held_out_distances(feature.model, np.array(self._vectors(stored)))
         if held_out is None:
             return None
         return held_out.distances.astype(np.float64), int(held_out.fitted.sum())
 
-    def level_distances(self, space: Space) -> Iterator[Floats]:
+    def level_distances(self, stored: StoredFeature) -> Iterator[Floats]:
         """For each pyramid level, if the feature's vector is the levels end to end."""
-        feature = space.feature
+        feature = stored.extractor
         if feature is None or not feature.definition.per_level or "level" in feature.chosen:
             return
-        vectors = self._vectors(space)
+        vectors = self._vectors(stored)
         # Levels can differ in length, but lengths depend only on the working size.
-        flat = Picture(np.zeros((1, 1), np.uint8), self.collection.site.size)
+        flat = Picture(np.zeros((1, 1), np.uint8), self.collection.size)
         start = 0
         for level in range(LEVELS):
             checkpoint()
             length = len(replace(feature, chosen={**feature.chosen, "level": level}).extract(flat))
-            yield distance_matrix([_part(each, start, length) for each in vectors], space.metric)
+            yield distance_matrix([_part(each, start, length) for each in vectors], stored.metric)
             start += length
 
-    def _vectors(self, space: Space) -> list[Vector]:
-        vectors = space.vectors(self.keys)
-        self._check_held(space, set(vectors))
-        return [vectors[key] for key in self.keys]
+    def _vectors(self, stored: StoredFeature) -> list[Vector]:
+        return list(map(self._index(stored).vector, self.keys))
 
-    def _check_held(self, space: Space, held: set[int]) -> None:
-        lacking = {
-            key: id for key, id in zip(self.keys, self.truth.ids, strict=True) if key not in held
-        }
-        if not lacking:
-            return
-        stored = self.collection.store.rows_by_key(self.collection.scope, list(lacking))
-        if len(stored) < len(lacking):
-            raise TexturesChanged("judged textures changed during the evaluation: try again")
-        raise FailedPrecondition(f"{space.name} has no vector for {some_of(lacking.values())}")
+    def _index(self, stored: StoredFeature) -> texsim_indexes.Snapshot:
+        index = self.snapshot.index(stored)
+        if lacking := list(compress(self.truth.ids, ~index.contains(self.keys))):
+            raise FailedPrecondition(f"{stored.name} has no vector for {some_of(lacking)}")
+        return index
 
 
 def _part(vector: Vector, start: int, length: int) -> Vector:

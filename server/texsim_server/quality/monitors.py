@@ -10,7 +10,6 @@ from texsim.errors import Cancelled, NotFound
 from texsim.v1.quality import Check, Monitor, Watch
 from texsim_server.collections.collection import Collection
 from texsim_server.quality.checks import baseline_of, problems_in, take_readings, with_defaults
-from texsim_server.quality.judged import TexturesChanged
 from texsim_server.quality.truths import truths_of
 from texsim_server.serving import limits
 from texsim_server.serving.failures import failure_of
@@ -95,15 +94,9 @@ def _blank(collection: Collection, watch: Watch) -> Observation:
 
 
 def _observe(collection: Collection, watch: Watch) -> Observation:
-    def attempt() -> Observation:
-        blank = _blank(collection, watch)
-        feature, readings = take_readings(collection, watch)
-        return replace(blank, check=replace(blank.check, feature=feature, readings=readings))
-
-    for _ in range(2):
-        with suppress(TexturesChanged):
-            return attempt()
-    return attempt()
+    blank = _blank(collection, watch)
+    feature, readings = take_readings(collection, watch)
+    return replace(blank, check=replace(blank.check, feature=feature, readings=readings))
 
 
 def _record(collection: Collection, name: str, observation: Observation, rebaseline: bool) -> None:

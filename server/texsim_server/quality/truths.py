@@ -58,7 +58,7 @@ def create_truth(
     replace: bool,
 ) -> Truth:
     limits.check_name(name, "ground truth")
-    with collection.core(), blaming_the_request(source.file.name if source.file else ""):
+    with collection.analysis_slot(), blaming_the_request(source.file.name if source.file else ""):
         judgements = _judgements_in(source, collection)
         checkpoint()
         if isomap:
@@ -106,7 +106,7 @@ def delete_truth(collection: Collection, name: str) -> None:
 def analyse_truth(collection: Collection, name: str, dimensions: int, count: int) -> TruthAnalysis:
     from texsim_evaluation.structure import DIMENSIONS, Isomap, clusters  # scipy loads slowly
 
-    with collection.core(), blaming_the_request():
+    with collection.analysis_slot(), blaming_the_request():
         judgements = judgements_of(collection, name)
         groups = [Group(ids) for ids in clusters(judgements, count or DEFAULT_CLUSTERS)]
         isomap = Isomap.of(judgements, dimensions or DIMENSIONS, checkpoint)
@@ -151,6 +151,7 @@ def _judgements_in(source: TruthSource, collection: Collection) -> Judgements:
         row.id: label
         for row in collection.rows()
         if (label := row.metadata.get(key) if key else row.id.rpartition("/")[0])
+        and isinstance(label, str)
     }
     if not labels:
         raise InvalidArgument(f"no texture has {f'the metadata {key!r}' if key else 'a folder'}")

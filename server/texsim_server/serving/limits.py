@@ -9,9 +9,11 @@ from texsim.wire import MAX_BATCH
 
 MAX_HITS = 1000
 MAX_BATCH_HITS = 100_000
+MAX_BATCH_METADATA = 64 * 2**20  # characters in a reply, past which its other queries are put off
 MAX_FEATURES = 100
 MAX_CONDITIONS = 64
 MAX_ID_LENGTH = 512
+MAX_PATH_LENGTH = 4096
 MAX_METADATA_ENTRIES = 64
 MAX_METADATA_BYTES = 16 * 2**10
 MAX_DENSE_LENGTH = 2**16
@@ -40,13 +42,25 @@ def check_id(id: str) -> None:
         )
 
 
-def check_metadata(metadata: Mapping[str, str]) -> None:
+def check_metadata(metadata: Mapping[str, str | Sequence[str]]) -> None:
     check_count(metadata, "metadata entries", MAX_METADATA_ENTRIES)
-    text = "".join(key + value for key, value in metadata.items())
+    # A list counts one more byte for each value, so that empty ones are not free.
+    text = "".join(
+        key + (value if isinstance(value, str) else " ".join(value))
+        for key, value in metadata.items()
+    )
     if len(text.encode()) > MAX_METADATA_BYTES:
         raise InvalidArgument(f"the metadata is over the limit of {MAX_METADATA_BYTES >> 10} KiB")
     if "" in metadata or "\0" in text:
         raise InvalidArgument("metadata cannot have an empty key or a null character")
+
+
+def check_source(folder: str, path: str) -> None:
+    if not path or max(len(folder), len(path)) > MAX_PATH_LENGTH or "\0" in folder + path:
+        raise InvalidArgument(
+            f"a source needs a path; it and the folder have at most {MAX_PATH_LENGTH:,} "
+            "characters, none of them null"
+        )
 
 
 def check_count(items: Sized, what: str, limit: int = MAX_BATCH) -> None:

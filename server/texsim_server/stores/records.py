@@ -10,7 +10,7 @@ from typing import Any, Generic, TypeVar
 from pydantic import TypeAdapter
 
 from texsim.errors import AlreadyExists, NotFound
-from texsim_server.stores.protocol import Store
+from texsim_server.stores.protocol import RecordStore
 
 Record = TypeVar("Record")
 
@@ -23,7 +23,7 @@ def name_by_time() -> str:
 class Records(Generic[Record]):
     """The records of one kind in one scope. `kind` also names them in error messages."""
 
-    def __init__(self, store: Store, scope: str, kind: str, shape: type[Record]) -> None:
+    def __init__(self, store: RecordStore, scope: str, kind: str, shape: type[Record]) -> None:
         self._store = store
         self._place = (scope, kind)
         self._kind = kind

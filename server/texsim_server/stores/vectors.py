@@ -51,6 +51,8 @@ def received(sent: api.Vector, metric: Metric, length: int, sparse: bool) -> Vec
         raise InvalidArgument(f"a vector's values must be finite and within {MAX_MAGNITUDE:g}")
     if metric == "chi-square" and lowest < 0:
         raise InvalidArgument("a chi-square vector cannot have negative values")
+    if metric == "cosine" and lowest == highest == 0:
+        raise InvalidArgument("a cosine vector cannot be all zeros: it has no direction")
     if is_dense:
         return SparseVector.from_dense(values) if sparse else values
     indices = np.frombuffer(sent.indices, "<i4")

@@ -62,7 +62,7 @@ def test_judged_textures_replaced_by_noise(pertex, receiver, textures):
 
 
 def test_an_index_with_poor_recall(server, pertex, receiver):
-    index = server.service.collections.get(pertex.collection).space().index()
+    index = server.service.collections.get(pertex.collection).feature().index
     fires_once_and_recovers(
         pertex, receiver, index.degrade, index.rebuild, "index-recall", interval_seconds=1
     )

@@ -2,7 +2,7 @@
 
 import sqlite3
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any, TypeVar
@@ -10,9 +10,8 @@ from typing import Any, TypeVar
 from texsim.errors import FailedPrecondition, ResourceExhausted
 from texsim_server.serving.failures import DISK_FULL
 from texsim_server.stores.sqlite.reserve import Reserve
+from texsim_server.stores.sqlite.schema import APPLICATION_ID, FORMAT_VERSION, migrate
 
-FORMAT_VERSION = 1
-APPLICATION_ID = int.from_bytes(b"txsm")
 OPENING_BYTES = 2**18
 SHRINKING_PAGES = 32
 LOG_BYTES = 2**27  # more than the write-ahead log holds between checkpoints
@@ -20,49 +19,6 @@ LOG_BYTES = 2**27  # more than the write-ahead log holds between checkpoints
 _NO_ROOM = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_SHMSIZE, sqlite3.SQLITE_IOERR_WRITE)
 
 Result = TypeVar("Result")
-
-SCHEMA = f"""
-BEGIN;
-CREATE TABLE records (
-    scope TEXT NOT NULL, kind TEXT NOT NULL, name TEXT NOT NULL, value BLOB NOT NULL,
-    UNIQUE (scope, kind, name)
-);
-CREATE TABLE textures (
-    texture INTEGER PRIMARY KEY,
-    scope TEXT NOT NULL, key INTEGER NOT NULL, id TEXT NOT NULL,
-    digest TEXT NOT NULL, byte_count INTEGER NOT NULL, metadata TEXT NOT NULL,
-    UNIQUE (scope, key), UNIQUE (scope, id)
-);
-CREATE TABLE originals (
-    texture INTEGER PRIMARY KEY REFERENCES textures ON DELETE CASCADE, content BLOB NOT NULL
-);
-CREATE TABLE vectors (
-    texture INTEGER NOT NULL REFERENCES textures ON DELETE CASCADE,
-    identity TEXT NOT NULL, content BLOB NOT NULL,
-    UNIQUE (texture, identity)
-);
-CREATE TABLE labels (
-    scope TEXT, label TEXT, value TEXT, texture INTEGER, key INTEGER NOT NULL,
-    PRIMARY KEY (scope, label, value, texture)
-) WITHOUT ROWID;
-CREATE TABLE counts (scope TEXT PRIMARY KEY, textures INTEGER NOT NULL);
-
-CREATE TRIGGER texture_added AFTER INSERT ON textures BEGIN
-    INSERT INTO labels
-        SELECT new.scope, entry.key, entry.value, new.texture, new.key
-        FROM json_each(new.metadata) AS entry;
-    INSERT INTO counts VALUES (new.scope, 1) ON CONFLICT DO UPDATE SET textures = textures + 1;
-END;
-CREATE TRIGGER texture_deleted AFTER DELETE ON textures BEGIN
-    DELETE FROM labels WHERE (scope, label, value, texture) IN (
-        SELECT old.scope, entry.key, entry.value, old.texture FROM json_each(old.metadata) AS entry
-    );
-    UPDATE counts SET textures = textures - 1 WHERE scope = old.scope;
-END;
-PRAGMA application_id = {APPLICATION_ID};
-PRAGMA user_version = {FORMAT_VERSION};
-COMMIT;
-"""
 
 
 class Database:
@@ -93,8 +49,7 @@ class Database:
                 PRAGMA wal_autocheckpoint = 8000;
                 PRAGMA journal_size_limit = 67108864;
             """)
-            if is_new:
-                self._writer.executescript(SCHEMA)
+            migrate(self._writer)
 
     def _connect(self, cached_statements: int = 128) -> sqlite3.Connection:
         return sqlite3.connect(
@@ -105,15 +60,26 @@ class Database:
             cached_statements=cached_statements,
         )
 
-    def rows(self, query: str, *arguments: object) -> list[Any]:
+    @contextmanager
+    def _reader(self) -> Iterator[sqlite3.Connection]:
         try:
             reader = self._idle.pop()
         except IndexError:
             reader = self._connect()
         try:
-            return reader.execute(query, arguments).fetchall()
+            yield reader
         finally:
             self._idle.append(reader)
+
+    def rows(self, query: str, *arguments: object) -> list[Any]:
+        with self._reader() as reader:
+            return reader.execute(query, arguments).fetchall()
+
+    def rows_at_once(self, queries: Sequence[tuple[Any, ...]]) -> list[list[Any]]:
+        """The rows of several queries, each with its arguments, from one state of the file."""
+        with self._reader() as reader, reader:
+            reader.execute("BEGIN")
+            return [reader.execute(query, arguments).fetchall() for query, *arguments in queries]
 
     def value(self, query: str, *arguments: object) -> Any:
         """The first column of the first row, or None."""

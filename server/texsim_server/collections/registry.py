@@ -6,18 +6,19 @@ import secrets
 import shutil
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 
-from texsim.errors import InvalidArgument, TexsimError, Unavailable
+from texsim.errors import InvalidArgument, ResourceExhausted, TexsimError, Unavailable
 from texsim_features.picture import MAX_SIZE, MIN_SIZE
-from texsim_server.collections.collection import Collection
-from texsim_server.collections.config import Config, FeatureEntry
-from texsim_server.collections.space import Site
+from texsim_server.collections.collection import Collection, Resources
+from texsim_server.collections.config import Config, FeatureEntry, configs_in
+from texsim_server.collections.editing import normalise_stored_text
 from texsim_server.extraction.executors import Executor
 from texsim_server.serving import limits
+from texsim_server.serving.cancellation import holding
 from texsim_server.stores.protocol import SERVER, Store
-from texsim_server.stores.records import Records
 
 ABANDONED = "abandoned"  # the kind of record that marks a scope to be removed, unless it is listed
 DRAFT_SECONDS = 3600
@@ -31,29 +32,29 @@ def check_size(size: int) -> None:
         raise InvalidArgument(f"the size must be {MIN_SIZE} to {MAX_SIZE}, not {size}")
 
 
-class Directory:
+class CollectionRegistry:
     def __init__(self, store: Store, executor: Executor, cache: Path, cores: int) -> None:
-        self.configs = Records(store, SERVER, "collection", Config)
+        self.configs = configs_in(store)
         self._store = store
-        self._executor = executor
-        self._cache = cache
-        self._cores = threading.Semaphore(cores)
+        slots = threading.Semaphore(cores), threading.Semaphore(cores)
+        self._resources = Resources(store, executor, cache, *slots)
         self._open: dict[str, Collection] = {}
         self._opening = threading.Lock()
 
     def get(self, name: str) -> Collection:
         """With its settings as they are now, which another replica may have changed."""
-        collection = self._open.get(name)
-        if collection is not None and collection.config is self.configs.find(name):
-            return collection
-        with self._opening:
+        found = self._open.get(name)
+        if found and (not self._store.shared or found.config is self.configs.find(name)):
+            return found
+        with holding(self._opening):
             config = self.configs.find(name)
             if name in self._open and (config is None or config.scope != self._open[name].scope):
                 self._forget(name)
             config = config or self.configs.get(name)
             if name not in self._open:
-                self._open[name] = self.unlisted(config)
-            self._open[name].adopt(config)
+                self._open[name] = _migrated(self.unlisted(config))
+            elif self._store.shared:
+                self._open[name].adopt(config)
             return self._open[name]
 
     def known_names(self) -> set[str]:
@@ -61,30 +62,34 @@ class Directory:
         return {*self.configs.names(), *list(self._open)}
 
     def unlisted(self, config: Config) -> Collection:
-        cache = self._cache / config.scope
-        site = Site(self._store, self._executor, config.scope, config.size, cache)
-        return Collection(config, site, self._cores)
+        return Collection(config, self._resources)
 
-    def create(self, name: str, size: int, features: Sequence[FeatureEntry]) -> Collection:
+    def create(
+        self, name: str, size: int, features: Sequence[FeatureEntry], ranker: str = ""
+    ) -> Collection:
         limits.check_name(name, "collection")
         check_size(size)
-        self.configs.create(name, Config(name, secrets.token_hex(6), size, tuple(features)))
-        return self.get(name)
+        config = Config(name, secrets.token_hex(6), size, tuple(features), is_normalised=True)
+        self.configs.create(name, config.with_ranker(ranker))
+        collection = self.get(name)
+        collection.snapshot(collection.features())  # so that its indexes grow with the ingest
+        return collection
 
     def delete(self, name: str) -> None:
-        scope = self.get(name).scope
-        # If this is interrupted, or an ingest is still writing, `tidy` finishes the job.
-        self._store.put_record(SERVER, ABANDONED, scope, b"")
-        self.configs.delete(name)
-        with self._opening:
-            if name in self._open and self._open[name].scope == scope:
+        with holding(self._opening):
+            scope = self.configs.get(name).scope
+            # If this is interrupted, or an ingest is still writing, `tidy` finishes the job.
+            self._store.put_record(SERVER, ABANDONED, scope, b"")
+            self.configs.delete(name)
+            if name in self._open:
                 self._forget(name)
+        shutil.rmtree(self._resources.cache / scope, ignore_errors=True)
         self._store.drop_scope(scope)
 
     def _forget(self, name: str) -> None:
         collection = self._open.pop(name)
         collection.close()
-        shutil.rmtree(collection.site.cache, ignore_errors=True)
+        shutil.rmtree(collection.cache, ignore_errors=True)
 
     @contextmanager
     def draft(self) -> Iterator[str]:
@@ -123,16 +128,26 @@ class Directory:
             log.warning("the next start will remove what a collection left: %s", error)
 
     def tidy(self) -> None:
-        """Remove what deletions and restores left behind. Call it before serving."""
-        for scope in self._store.record_names(SERVER, ABANDONED):
-            if self._hold(scope, "tidy"):
-                self._settle(scope)
+        """Remove what deletions and restores left behind."""
+        folders = list(self._resources.cache.glob("*"))  # first, as a new collection may make one
         live = {config.scope for config in self.configs.all()}
-        for folder in self._cache.glob("*"):
+        for folder in folders:
             # The data folder may have had an "indexes" folder of the user's own.
             if _SCOPE.fullmatch(folder.name) and folder.name not in live:
                 shutil.rmtree(folder, ignore_errors=True)
+        for scope in self._store.record_names(SERVER, ABANDONED):
+            if self._hold(scope, "tidy"):
+                self._settle(scope)
 
     def close(self) -> None:
         for collection in list(self._open.values()):
             collection.close()
+
+
+def _migrated(collection: Collection) -> Collection:
+    """The step from format 1 that is the same for every store, and for a restored backup."""
+    if not collection.config.is_normalised:
+        with suppress(ResourceExhausted):  # on a full disk it waits for the next start
+            normalise_stored_text(collection)
+            collection.change_config(lambda config: replace(config, is_normalised=True))
+    return collection

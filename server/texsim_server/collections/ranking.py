@@ -1,0 +1,102 @@
+"""Distances and nearest neighbours by one feature, or by a weighted mix."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from texsim_features import Vector
+from texsim_indexes import Neighbours, distance
+from texsim_server.collections.features import StoredFeature
+from texsim_server.collections.snapshot import Snapshot
+from texsim_server.serving.cancellation import checkpoint
+from texsim_server.stores.protocol import Keys
+
+FIRST_DEPTH, LAST_DEPTH = 64, 4096  # candidates from each feature of a mix
+
+Distances = NDArray[np.float64]
+
+
+@dataclass(frozen=True, eq=False)
+class Ranker:
+    """In a mix, distances are in units of their feature's typical one. A missing vector gives 1."""
+
+    name: str
+    weights: Mapping[StoredFeature, float]  # the heaviest first; they sum to 1
+
+    @property
+    def features(self) -> list[StoredFeature]:
+        return list(self.weights)
+
+    def factors(self, snapshot: Snapshot) -> list[float]:
+        """What each feature's distance is multiplied by."""
+        if len(self.weights) == 1:
+            return [1.0]
+        return [weight / snapshot.typical_distance(f) for f, weight in self.weights.items()]
+
+    def distance(self, snapshot: Snapshot, a: Sequence[Vector], b: Sequence[Vector]) -> float:
+        """Between two textures, each given by one vector a feature."""
+        terms = zip(self.weights, self.factors(snapshot), a, b, strict=True)
+        return sum(factor * distance(x, y, feature.metric) for feature, factor, x, y in terms)
+
+    def distances(self, snapshot: Snapshot, keys: Sequence[int] | Keys) -> Distances:
+        """The square matrix between stored textures."""
+        keys = np.asarray(keys, np.int64)
+        total = np.zeros((len(keys), len(keys)))
+        for feature, factor in zip(self.weights, self.factors(snapshot), strict=True):
+            index = snapshot.index(feature)
+            held = index.contains(keys)
+            if held.all():
+                total += factor * index.distances(keys)
+            else:
+                term = np.full_like(total, self.weights[feature])
+                term[np.ix_(held, held)] = factor * index.distances(keys[held])
+                total += term
+        np.fill_diagonal(total, 0)
+        return total
+
+    def nearest(
+        self,
+        snapshot: Snapshot,
+        queries: Sequence[Sequence[Vector]],
+        n: int,
+        only: Keys | None = None,
+        exact: bool = False,
+    ) -> list[Neighbours]:
+        """Each query has one vector a feature."""
+        if len(self.weights) > 1:
+            return [self._nearest_in_mix(snapshot, query, n, only, exact) for query in queries]
+        index = snapshot.index(self.features[0])
+        return index.search([query[0] for query in queries], n, only=only, exact=exact)
+
+    def _nearest_in_mix(
+        self, snapshot: Snapshot, query: Sequence[Vector], n: int, only: Keys | None, exact: bool
+    ) -> Neighbours:
+        """Fagin's threshold algorithm.
+
+        A texture on none of the features' lists is at least as far as the end of each, or lacks
+        that vector. So the lists grow until the n-th distance is below what such a one could have.
+        """
+        indexes = [snapshot.index(feature) for feature in self.weights]
+        terms = list(
+            zip(indexes, query, self.factors(snapshot), self.weights.values(), strict=True)
+        )
+        depth = max(FIRST_DEPTH, 2 * n)
+        while True:
+            checkpoint()
+            lists = [index.search([v], depth, only=only, exact=exact)[0] for index, v, *_ in terms]
+            keys = np.unique(np.concatenate([found.keys for found in lists]))
+            total, bound = np.zeros(len(keys)), 0.0
+            for (index, vector, factor, weight), found in zip(terms, lists, strict=True):
+                total += np.nan_to_num(factor * index.distances_to(vector, keys), nan=weight)
+                end = factor * found.distances[-1] if len(found.keys) >= depth else math.inf
+                bound += end if len(index) == len(snapshot.table) else min(end, weight)
+            nth = np.sort(total)[n - 1] if len(total) >= n else math.inf
+            is_proven = bool(nth < bound) or all(len(found.keys) < depth for found in lists)
+            if is_proven or (depth >= LAST_DEPTH and not exact):
+                order = np.argsort(total)[: np.count_nonzero(total <= nth)]
+                is_exact = is_proven and all(found.exact for found in lists)
+                return Neighbours(keys[order], total[order], is_exact)
+            depth *= 4

@@ -1,0 +1,38 @@
+"""All that a search reads: a collection's ids, metadata and indexes at one moment."""
+
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+import texsim_indexes
+from texsim_server.collections.features import StoredFeature
+from texsim_server.collections.table import Table
+
+MAX_CACHED = 32
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """Each index holds the table's keys, less those that have no vector for its feature."""
+
+    cursor: Hashable
+    table: Table
+    indexes: Mapping[StoredFeature, texsim_indexes.Snapshot]
+    _cache: dict[Hashable, Any] = field(default_factory=dict)
+
+    def index(self, feature: StoredFeature) -> texsim_indexes.Snapshot:
+        return self.indexes[feature]
+
+    def typical_distance(self, feature: StoredFeature) -> float:
+        return self.cached(feature, lambda: feature.typical_distance(self.indexes[feature]))
+
+    def cached(self, name: Hashable, compute: Callable[[], Result]) -> Result:
+        """What `compute` derives from this snapshot, kept for the searches that follow."""
+        result: Result | None = self._cache.get(name)
+        if result is None:
+            if len(self._cache) >= MAX_CACHED:
+                self._cache.clear()
+            result = self._cache[name] = compute()
+        return result

@@ -1,0 +1,110 @@
+"""The one way to change textures: read, decide, and write only if nobody else wrote in between."""
+
+import secrets
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from texsim.errors import AlreadyExists, FailedPrecondition, Failure, TexsimError
+from texsim.v1.textures import ItemResult, Outcome, Precondition, Source
+from texsim_server.collections.collection import Collection
+from texsim_server.collections.metadata import nfc
+from texsim_server.serving import limits
+from texsim_server.serving.cancellation import checkpoint
+from texsim_server.serving.failures import item_failure
+from texsim_server.stores.protocol import REVISION_BITS, Row, SourceFile, StoredTexture, Write
+
+Decision = tuple[Outcome, Write | None]
+
+
+@dataclass(frozen=True)
+class Edit:
+    """`decide` is given the stored texture, if there is one. It may raise, and may run again."""
+
+    id: str
+    decide: Callable[[StoredTexture | None], Decision] | Failure
+
+
+def commit(
+    collection: Collection, edits: Sequence[Edit], identities: Sequence[str] = ()
+) -> list[ItemResult]:
+    """Edits of one texture apply in order. `identities` names the vectors that they need to see."""
+    results: dict[int, ItemResult] = {}
+    try:
+        while len(results) < len(edits):
+            checkpoint()
+            first: dict[str, int] = {}
+            for place, edit in enumerate(edits):
+                if place not in results:
+                    first.setdefault(nfc(edit.id), place)
+            results |= _attempt(collection, {at: edits[at] for at in first.values()}, identities)
+    finally:
+        collection.follower.catch_up()
+    return [results[place] for place in range(len(edits))]
+
+
+def _attempt(
+    collection: Collection, edits: dict[int, Edit], identities: Sequence[str]
+) -> dict[int, ItemResult]:
+    """The results of the edits that no other writer got ahead of."""
+    stored = collection.read([edit.id for edit in edits.values()], identities)
+    results, writes = {}, {}
+    for place, edit in edits.items():
+        if isinstance(edit.decide, Failure):
+            results[place] = ItemResult(edit.id, Outcome.FAILED, edit.decide)
+            continue
+        try:
+            outcome, write = edit.decide(stored.get(edit.id))
+        except TexsimError as error:
+            results[place] = ItemResult(edit.id, Outcome.FAILED, item_failure(error))
+            continue
+        results[place] = ItemResult(edit.id, outcome)
+        if write:
+            writes[place] = write
+        elif collection.store.shared and edit.id in stored:
+            # This may repeat a write that was cut short before other replicas were told of it.
+            writes[place] = Write(stored[edit.id].row, stored[edit.id].row)
+    applied = collection.store.write(collection.scope, list(writes.values())) if writes else []
+    for place, is_applied in zip(writes, applied, strict=True):
+        if not is_applied:
+            del results[place]
+    return results
+
+
+def new_revision() -> int:
+    return secrets.randbits(REVISION_BITS)
+
+
+def source_file(source: Source | None) -> SourceFile | None:
+    if source is None:
+        return None
+    limits.check_source(source.folder, source.path)
+    return SourceFile(source.folder, source.path, source.size, source.modified_ns)
+
+
+def check_precondition(wanted: Precondition | None, row: Row | None, overwrites: bool) -> None:
+    """`overwrites` says whether the write would take away a stored image or vector."""
+    if wanted is None:
+        return
+    if wanted.digest is not None and (row is None or row.digest != wanted.digest):
+        raise FailedPrecondition("the stored image is not the one that was expected")
+    if row is None or not overwrites:
+        return
+    if wanted.absent:
+        raise AlreadyExists(f"a different image or vector is already stored as {row.id!r}")
+    if wanted.folder is not None and row.source and row.source.folder != wanted.folder:
+        raise FailedPrecondition(f"{row.id!r} came from another folder, {row.source.folder}")
+
+
+def delete(
+    collection: Collection, ids: Sequence[str], precondition: Precondition | None = None
+) -> list[ItemResult]:
+    def edit(id: str) -> Edit:
+        def decide(stored: StoredTexture | None) -> Decision:
+            if stored is None:
+                raise collection.missing(id)
+            check_precondition(precondition, stored.row, overwrites=True)
+            return Outcome.DELETED, Write(stored.row, None)
+
+        return Edit(id, decide)
+
+    return commit(collection, list(map(edit, ids)))
