@@ -28,6 +28,10 @@ Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Dask = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Extract on this Dask cluster.")]
 
 
+class NoData(ValueError):
+    """The data folder has not been started."""
+
+
 def _file(variable: str, help: str) -> Any:
     return typer.Option(envvar=variable, exists=True, dir_okay=False, metavar="FILE", help=help)
 
@@ -101,7 +105,7 @@ class Target:
             **private,
         )
         if not (creates or settings.redis or (settings.data / STORE_FILE).exists()):
-            raise ValueError(
+            raise NoData(
                 f"there is no texsim data in {settings.data}: "
                 "start with `texsim ingest`, or give another --data or a --server"
             )

@@ -37,6 +37,9 @@ def search(
         list[str] | None,
         typer.Option(metavar="CONDITION", help="KEY=VALUE, KEY=A|B or KEY!=VALUE. Repeatable."),
     ] = None,
+    materials: Annotated[
+        bool, typer.Option("--materials", help="Find a PBR material once, by its colour map.")
+    ] = False,
     region: Annotated[
         str | None,
         typer.Option(metavar="X,Y,W,H", help="Query with this part, in fractions of the image."),
@@ -53,6 +56,8 @@ def search(
         raise typer.BadParameter("--sheet would overwrite the query: name another file")
     weights = dict(map(_weighted, feature or ()))
     conditions = [_condition(text) for text in where or ()]
+    if materials:
+        conditions.append(_only_colour_maps())
     part = _region(region) if region else None
     with target.connect() as client:
         result = client.search(
@@ -133,6 +138,14 @@ def _condition(text: str) -> "Condition":
         raise typer.BadParameter(f"a condition is KEY=VALUE, KEY=A|B or KEY!=VALUE, not {text!r}")
     key, operator, values = match.groups()
     return Condition(key.strip(), [value.strip() for value in values.split("|")], operator == "!=")
+
+
+def _only_colour_maps() -> "Condition":
+    """Negated, so that it also admits the textures that are in no material."""
+    from texsim.v1.textures import Condition
+    from texsim_cli.materials import MAP, OTHER_MAPS
+
+    return Condition(MAP, OTHER_MAPS, negate=True)
 
 
 def _region(text: str) -> "Region":

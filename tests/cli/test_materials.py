@@ -1,0 +1,53 @@
+import pytest
+
+from texsim_cli.materials import find_materials
+
+
+def found(*ids):
+    members = find_materials({id: len(id) for id in ids})
+    return [tuple(members[id]) if id in members else None for id in ids]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "material", "names"),
+    [
+        ("Wood049_2K_{}", "Wood049", "Color NormalGL Roughness Displacement AmbientOcclusion"),
+        ("Wood049_2K-JPG/Wood049_2K-JPG_{}", "Wood049", "Color NormalDX Roughness Displacement"),
+        ("wood/rough_metal_02_{}_4k", "wood/rough_metal_02", "diff nor_gl rough disp ao"),
+        ("planks_4k/textures/planks_{}_4k", "planks", "diffuse nor_dx rough disp"),
+        ("Tiles01_{}_3K_METALNESS", "Tiles01", "COL_VAR1 NRM16 ROUGHNESS DISP16 AO"),
+        ("red brick/{}", "red brick", "albedo normal roughness height"),
+        ("red brick/2K/{}", "red brick", "albedo normal roughness height"),
+        ("Oak-{}", "Oak", "Base_Color Normal_OpenGL Roughness Height Mixed_AO"),
+        ("pjBkT_4K_{}", "pjBkT", "Albedo Normal Roughness Bump Cavity"),
+    ],
+)
+def test_the_names_of_common_libraries_are_understood(pattern, material, names):
+    ids = [pattern.format(name) for name in names.split()]
+    maps = ["colour", "normal", "roughness", "displacement", "occlusion"][: len(ids)]
+    assert found(*ids) == [(material, name) for name in maps]
+
+
+@pytest.mark.parametrize(
+    "ids",
+    [
+        ("tile_rough", "tile_gloss", "tile"),
+        ("paper_rough", "paper_normal"),
+        ("sheet_metal", "other_normal"),
+        ("oak_color_1", "oak_color_2"),
+        ("a/oak_color", "b/oak_normal"),
+        ("watercolor", "waternormal"),
+    ],
+)
+def test_ordinary_names_make_no_material(ids):
+    assert not any(found(*ids))
+
+
+def test_a_bare_name_is_the_colour_map_unless_there_is_one():
+    assert found("brick", "brick_normal")[0] == ("brick", "colour")
+    assert found("brick", "brick_normal", "brick_col")[0] == ("brick", "preview")
+
+
+def test_one_colour_map_stands_for_every_resolution():
+    members = found("oak_1K/oak_1K_Color", "oak_16K/oak_16K_Color", "oak_1K/oak_1K_Roughness")
+    assert members == [("oak", "colour-variant"), ("oak", "colour"), ("oak", "roughness")]
