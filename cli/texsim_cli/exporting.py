@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from texsim_cli.output import ShowProgress
-from texsim_cli.reports.spreadsheet import as_text
 from texsim_client import Client, NotFound, Texture
+from texsim_evaluation.tables import as_text
 from texsim_features.decoding import suffix_of
 
 JSON_FILE, CSV_FILE = "metadata.json", "metadata.csv"

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from texsim.errors import InvalidArgument
+from texsim.v1 import browsing
 from texsim.v1.quality import (
     Check,
     CheckPage,
@@ -28,11 +29,24 @@ from texsim_client.inputs import as_list
 MAX_FILE_BYTES, MAX_TEXT_BYTES, LARGE_BYTES = 256 * 2**20, 512 * 2**20, 16 * 2**20
 GZIP = 16 + zlib.MAX_WBITS
 
+Files = File | JudgementFile | Iterable[File | JudgementFile]
+
 
 def judgement_file(
-    path: File, *, form: str = "", values: str = "", part: str = "", ids: Sequence[str] = ()
+    path: File,
+    *,
+    form: str = "",
+    values: str = "",
+    part: str = "",
+    ids: Sequence[str] = (),
+    first_number: int | None = None,
+    columns: Mapping[str, str | int] | None = None,
+    attributes: Sequence[str | int] = (),
 ) -> JudgementFile:
-    """A file of judgements or rankings, with whatever it does not show about itself."""
+    """A file of judgements or rankings, with whatever it does not show about itself.
+
+    `columns` gives a role such as "anchor" its column, by heading or by place from 1.
+    """
     path = Path(path)
     is_text = path.suffix.lower() in (".csv", ".tsv", ".txt")
     limit = MAX_TEXT_BYTES if is_text else MAX_FILE_BYTES
@@ -43,22 +57,27 @@ def judgement_file(
         # gRPC and protobuf hold about seven copies of a request between them.
         packer = zlib.compressobj(wbits=GZIP, strategy=zlib.Z_HUFFMAN_ONLY)
         content = packer.compress(content) + packer.flush()
-    return JudgementFile(path.name, content, form, values, part, ids)
+    chosen = {role: str(column) for role, column in (columns or {}).items()}
+    rated = [attributes] if isinstance(attributes, str) else list(map(str, attributes))
+    return JudgementFile(path.name, content, form, values, part, ids, first_number, chosen, rated)
 
 
-def _loaded(file: File | JudgementFile) -> JudgementFile:
-    return file if isinstance(file, JudgementFile) else judgement_file(file)
+def _loaded(files: Files) -> list[JudgementFile]:
+    if isinstance(files, str | os.PathLike | JudgementFile):
+        files = [files]
+    return [file if isinstance(file, JudgementFile) else judgement_file(file) for file in files]
 
 
 class QualityCalls(Connection):
     def create_truth(
         self,
         name: str,
-        file: File | JudgementFile | None = None,
+        file: Files | None = None,
         *,
         labels: Mapping[str, str] | None = None,
         groupings: Iterable[Iterable[Iterable[str]]] = (),
         trials: Iterable[Sequence[str]] = (),
+        participants: Iterable[str] = (),
         metadata_key: str = "",
         folders: bool = False,
         isomap: int = 0,
@@ -67,18 +86,23 @@ class QualityCalls(Connection):
     ) -> Truth:
         """Store human judgements, from one of these sources.
 
+        file: one, or several of one form, each a participant's.
         labels: each texture's class.
         groupings: for each participant, their groups of ids.
         trials: (a, b, c, d) where a and b are the more alike pair, or (anchor, nearer, farther).
+            `participants` may say who answered each.
         metadata_key, folders: classes from the textures' own metadata, or from their ids.
         """
+        files = [] if file is None else _loaded(file)
         source = TruthSource(
-            None if file is None else _loaded(file),
+            files[0] if len(files) == 1 else None,
             labels or {},
             [Grouping([Group(list(ids)) for ids in groups]) for groups in groupings],
             [Group(list(ids)) for ids in trials],
             metadata_key,
             folders,
+            files if len(files) > 1 else (),
+            list(participants),
         )
         return self._call(
             "CreateTruth",
@@ -101,6 +125,11 @@ class QualityCalls(Connection):
     def delete_truth(self, name: str) -> None:
         self._send("DeleteTruth", collection=self.collection, name=name)
 
+    def export_truth(self, name: str, format: str = "csv") -> bytes:
+        """As "csv" or "json" that `create_truth` reads back."""
+        request = {"collection": self.collection, "name": name, "format": format}
+        return self._call("ExportTruth", browsing.File, **request).content
+
     def analyse_truth(self, name: str, *, dimensions: int = 0, clusters: int = 0) -> TruthAnalysis:
         """Isomap's residual variance by dimension, and hierarchical clusters."""
         return self._call(
@@ -118,12 +147,10 @@ class QualityCalls(Connection):
         features: str | Sequence[str] = (),
         *,
         n: int | Sequence[int] = (),
-        outside: File | JudgementFile | Sequence[File | JudgementFile] = (),
+        outside: Files = (),
         levels: bool = False,
     ) -> Evaluation:
         """Score features (by default all), and rankings made `outside`, against a ground truth."""
-        if isinstance(outside, str | os.PathLike | JudgementFile):
-            outside = [outside]
         return self._call(
             "Evaluate",
             Evaluation,
@@ -131,7 +158,7 @@ class QualityCalls(Connection):
             truth=truth,
             features=as_list(features),
             n=list(n) if isinstance(n, Iterable) else [n],
-            outside=[_loaded(file) for file in outside],
+            outside=_loaded(outside),
             levels=levels,
         )
 

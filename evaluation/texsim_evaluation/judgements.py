@@ -3,19 +3,20 @@
 import io
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from dataclasses import dataclass, field, fields, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from texsim_evaluation.answers import TRIAL_FORMS, Answers, Floats, Form, Integers, Values
 from texsim_evaluation.errors import JudgementError, check_texture_count, some_of
 from texsim_evaluation.matching import find_ids, match_ids
+from texsim_evaluation.pooling import pair_strengths, pooled, unit_similarity
 
-Form = Literal["matrix", "pairs", "groupings", "rankings", "pair-of-pairs", "triplets", "classes"]
-Values = Literal["similarity", "distance"]
-Floats = NDArray[np.float64]
-Integers = NDArray[np.signedinteger[Any]]
+__all__ = ["Floats", "Form", "Integers", "Judgements", "Values"]
+
+_ANSWERS = "answers."  # starts the names of their stored arrays
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +28,7 @@ class Judgements:
     trials: for pair-of-pairs and triplets, one row of positions (a, b, c, d) an answer: a and b
         are more alike than c and d. In a triplet, c is a.
     numbered: the source had no ids, so these are its row numbers from 1.
+    answers: what was pooled into `similarity`, if that is known.
     """
 
     ids: tuple[str, ...]
@@ -34,6 +36,7 @@ class Judgements:
     form: Form = "matrix"
     trials: Integers = field(default_factory=lambda: np.empty((0, 4), np.int32))
     numbered: bool = False
+    answers: Answers | None = None
 
     def __post_init__(self) -> None:
         if self.similarity.shape != (len(self.ids),) * 2:
@@ -46,7 +49,21 @@ class Judgements:
 
     @property
     def has_trials(self) -> bool:
-        return self.form in ("pair-of-pairs", "triplets")
+        return self.form in TRIAL_FORMS
+
+    @property
+    def participant_count(self) -> int:
+        """0 if they are not known."""
+        if self.answers is None or self.answers.participants == ("",):
+            return 0
+        return len(np.unique(self.answers.who))
+
+    @classmethod
+    def from_answers(cls, answers: Answers) -> "Judgements":
+        judgements = cls(
+            answers.ids, pooled(answers), answers.form, numbered=answers.numbered, answers=answers
+        )
+        return replace(judgements, trials=answers.textures) if judgements.has_trials else judgements
 
     @classmethod
     def from_matrix(
@@ -55,7 +72,7 @@ class Judgements:
         """From similarities or distances on any scale."""
         ids = tuple(ids)
         check_texture_count(len(ids))
-        return cls(ids, _unit_similarity(np.array(matrix, np.float64), values))
+        return cls(ids, unit_similarity(np.array(matrix, np.float64), values))
 
     @classmethod
     def from_pairs(
@@ -68,12 +85,8 @@ class Judgements:
 
         If `directed`, the first texture is a query, and a rating belongs to its row alone.
         """
-        ids, pairs = _positions([rating[:2] for rating in ratings])
-        cells = pairs[:, 0] * len(ids) + pairs[:, 1] if directed else _pair_keys(pairs, len(ids))
-        rated, which = np.unique(cells, return_inverse=True)
-        means = np.bincount(which, [rating[2] for rating in ratings]) / np.bincount(which)
-        matrix = _filled(rated, means, len(ids), both_ways=not directed)
-        return cls(ids, _unit_similarity(matrix, values), "pairs")
+        answers = Answers.of("pairs", (), [row[:2] for row in ratings], [row[2] for row in ratings])
+        return cls.from_answers(replace(answers, direction=values, directed=directed))
 
     @classmethod
     def from_groupings(cls, sessions: Sequence[Sequence[Collection[str]]]) -> "Judgements":
@@ -81,27 +94,13 @@ class Judgements:
 
         Similarity is the share of those who saw both textures that put them in one group.
         """
-        ids = _sorted_ids(name for groups in sessions for group in groups for name in group)
-        position = {name: index for index, name in enumerate(ids)}
-        together, shown = np.zeros((2, len(ids), len(ids)), np.float32)
-        for groups in sessions:
-            members = [[position[name] for name in set(group)] for group in groups]
-            placed = Counter(index for group in members for index in group)
-            if twice := [ids[index] for index, count in placed.items() if count > 1]:
-                raise JudgementError(f"one participant put {some_of(twice)} in two groups")
-            shown[np.ix_(list(placed), list(placed))] += 1
-            for group in members:
-                together[np.ix_(group, group)] += 1
-        with np.errstate(invalid="ignore"):
-            return cls(ids, np.divide(together, shown, dtype=np.float64), "groupings")
+        named = {str(number): groups for number, groups in enumerate(sessions, 1)}
+        return cls.from_answers(Answers.of_groupings(named))
 
     @classmethod
     def from_classes(cls, labels: Mapping[str, str]) -> "Judgements":
         """From each texture's class: alike within a class, unlike between classes."""
-        classes = defaultdict(list)
-        for texture, label in labels.items():
-            classes[label].append(texture)
-        return replace(cls.from_groupings([list(classes.values())]), form="classes")
+        return cls.from_answers(class_answers(labels))
 
     @classmethod
     def from_rankings(cls, lists: Sequence[tuple[str, Mapping[str, float]]]) -> "Judgements":
@@ -110,45 +109,44 @@ class Judgements:
         A texture missing from a list is less alike than all that are on it. Several lists for
         one query are merged by mean rank.
         """
-        ids = _sorted_ids(name for query, ranks in lists for name in (query, *ranks))
-        position = {name: index for index, name in enumerate(ids)}
-        points, voters = np.zeros((len(ids), len(ids))), np.zeros((len(ids), 1))
-        longest = max(len(ranks) for _, ranks in lists)
-        for query, ranks in lists:
-            others = {name: rank for name, rank in ranks.items() if name != query}
-            ahead = np.searchsorted(sorted(others.values()), list(others.values()))
-            points[position[query], [position[name] for name in others]] += longest - ahead
-            voters[position[query]] += 1
-        with np.errstate(invalid="ignore"):
-            points /= voters * (longest + 1)
-        np.fill_diagonal(points, 1)
-        return cls(ids, points, "rankings")
+        return cls.from_answers(Answers.of_rankings([("", *ranking) for ranking in lists]))
 
     @classmethod
-    def from_pair_of_pairs(cls, answers: Sequence[tuple[str, str, str, str]]) -> "Judgements":
+    def from_pair_of_pairs(
+        cls, answers: Sequence[tuple[str, str, str, str]], participants: Sequence[str] = ()
+    ) -> "Judgements":
         """From (a, b, c, d), each one person's answer that a and b are the more alike pair."""
-        ids, trials = _positions(answers)
-        return cls(ids, _pair_strengths(trials, len(ids)), "pair-of-pairs", trials)
+        return cls.from_answers(Answers.of("pair-of-pairs", participants, answers))
 
     @classmethod
-    def from_triplets(cls, answers: Sequence[tuple[str, str, str]]) -> "Judgements":
+    def from_triplets(
+        cls, answers: Sequence[tuple[str, str, str]], participants: Sequence[str] = ()
+    ) -> "Judgements":
         """From (anchor, nearer, farther)."""
         pairs = [(anchor, nearer, anchor, farther) for anchor, nearer, farther in answers]
-        return replace(cls.from_pair_of_pairs(pairs), form="triplets")
+        return cls.from_answers(Answers.of("triplets", participants, pairs))
 
     def subset(self, ids: Iterable[str]) -> "Judgements":
         """What people said about these textures alone, in this order."""
         ids = tuple(ids)
         position = {name: index for index, name in enumerate(self.ids)}
         kept = np.array([position[name] for name in ids], np.intp)
+        answers = None if self.answers is None else self.answers.subset(ids)
         if not self.has_trials:
-            return replace(self, ids=ids, similarity=self.similarity[np.ix_(kept, kept)])
+            similarity = self.similarity[np.ix_(kept, kept)]
+            return replace(self, ids=ids, similarity=similarity, answers=answers)
         moved = np.full(len(self), -1, np.int32)
         moved[kept] = np.arange(len(kept))
         trials = moved[self.trials]
         trials = trials[(trials >= 0).all(axis=1)]
         # Estimated afresh, so that nothing said about the other textures leaks into a fold.
-        return replace(self, ids=ids, similarity=_pair_strengths(trials, len(ids)), trials=trials)
+        similarity = pair_strengths(trials, len(ids))
+        return replace(self, ids=ids, similarity=similarity, trials=trials, answers=answers)
+
+    def renamed(self, ids: Iterable[str]) -> "Judgements":
+        ids = tuple(ids)
+        answers = None if self.answers is None else replace(self.answers, ids=ids, numbered=False)
+        return replace(self, ids=ids, numbered=False, answers=answers)
 
     def matched_to(self, available: Collection[str], skip_unknown: bool = False) -> "Judgements":
         """These judgements under a collection's own ids, sorted by id."""
@@ -156,88 +154,40 @@ class Judgements:
         if self.numbered and (not found or find_ids(["0"], available)):
             raise JudgementError(
                 "the matrix has no ids and the textures are not numbered from 1, so its rows "
-                "cannot be matched; add a header row, or give the ids in row order (--ids)"
+                "cannot be matched; add a header row, or give the ids in row order",
+                "ids",
             )
         known = self.subset(found) if skip_unknown and found else self
-        ids = tuple(match_ids(known.ids, available))
-        return replace(known, ids=ids, numbered=False).subset(sorted(ids))
+        ids = match_ids(known.ids, available)
+        return known.renamed(ids).subset(sorted(ids))
 
     def to_bytes(self) -> bytes:
+        arrays = {name: value for name, value in vars(self).items() if name != "answers"}
+        if self.answers is not None:
+            arrays |= {_ANSWERS + name: value for name, value in vars(self.answers).items()}
         buffer = io.BytesIO()
-        np.savez(buffer, **vars(self))
+        np.savez(buffer, **arrays)
         return buffer.getvalue()
 
     @classmethod
     def from_bytes(cls, stored: bytes) -> "Judgements":
         """Reads what `to_bytes` wrote. For a user's file, use `read_judgements`."""
-        with np.load(io.BytesIO(stored), allow_pickle=False) as arrays:
-            return cls(
-                tuple(arrays["ids"].tolist()),
-                arrays["similarity"],
-                arrays["form"].item(),
-                arrays["trials"],
-                arrays["numbered"].item(),
-            )
+        with np.load(io.BytesIO(stored), allow_pickle=False) as file:
+            values = {name: _restored(name, array) for name, array in file.items()}
+        if f"{_ANSWERS}form" in values:
+            members = {each.name: values.pop(_ANSWERS + each.name) for each in fields(Answers)}
+            values["answers"] = Answers(**members)
+        return cls(**values)
 
 
-def _sorted_ids(names: Iterable[str]) -> tuple[str, ...]:
-    distinct = set(names)
-    if not distinct:
-        raise JudgementError("there are no judgements")
-    check_texture_count(len(distinct))
-    return tuple(sorted(distinct))
+def class_answers(labels: Mapping[str, str]) -> Answers:
+    classes = defaultdict(list)
+    for texture, label in labels.items():
+        classes[label].append(texture)
+    return replace(Answers.of_groupings({"": classes.values()}), form="classes")
 
 
-def _positions(rows: Sequence[Sequence[str]]) -> tuple[tuple[str, ...], Integers]:
-    ids = _sorted_ids(name for row in rows for name in row)
-    position = {name: index for index, name in enumerate(ids)}
-    return ids, np.array([[position[name] for name in row] for row in rows], np.int32)
-
-
-def _pair_keys(pairs: Integers, count: int) -> Integers:
-    """One number for each pair of positions, whichever way round it is."""
-    keys: Integers = pairs.min(axis=-1).astype(np.int64) * count + pairs.max(axis=-1)
-    return keys
-
-
-def _filled(keys: Integers, values: NDArray[Any], count: int, both_ways: bool = True) -> Floats:
-    matrix = np.full((count, count), np.nan)
-    matrix.flat[keys] = values
-    if both_ways:
-        matrix.T.flat[keys] = values
-    return matrix
-
-
-def _unit_similarity(matrix: Floats, values: Values) -> Floats:
-    """Rescales in place, keeping the order. Similarities from 0 to 1 stay as they are."""
-    if matrix.ndim != 2:
-        raise JudgementError(f"a matrix has two dimensions, not {matrix.ndim}")
-    np.fill_diagonal(matrix, np.nan)
-    if np.isnan(matrix).all():
-        raise JudgementError("no two different textures are compared")
-    low, high = min(0, float(np.nanmin(matrix))), max(1, float(np.nanmax(matrix)))
-    if not np.isfinite(high - low):
-        raise JudgementError("a value is infinite; leave a cell empty where nothing is known")
-    matrix -= low
-    matrix /= high - low
-    if values == "distance":
-        np.subtract(1, matrix, out=matrix)
-    np.fill_diagonal(matrix, 1)
-    return matrix
-
-
-def _pair_strengths(trials: Integers, count: int) -> Floats:
-    """A similarity for each pair shown: ridge least squares on `winner - loser = 1`."""
-    from scipy.sparse import csr_array
-    from scipy.sparse.linalg import lsqr
-    from scipy.special import expit
-
-    pairs, columns = np.unique(_pair_keys(trials.reshape(-1, 2), count), return_inverse=True)
-    strengths = np.zeros(len(pairs))
-    if len(trials):
-        rows = np.arange(len(trials)).repeat(2)
-        contests = csr_array((np.tile([1.0, -1.0], len(trials)), (rows, columns)))
-        strengths = lsqr(contests, np.ones(len(trials)), damp=1)[0]
-    similarity = _filled(pairs, expit(2 * strengths), count)
-    np.fill_diagonal(similarity, 1)
-    return similarity
+def _restored(name: str, array: NDArray[Any]) -> Any:
+    if name.removeprefix(_ANSWERS) in ("ids", "participants", "attributes"):
+        return tuple(array.tolist())
+    return array if array.ndim else array.item()

@@ -18,8 +18,12 @@ def _without_extension(name: str) -> str:
 
 def loosely(name: str) -> str:
     """An id without its extension, case and leading zeros."""
-    name = unicodedata.normalize("NFKC", _without_extension(name)).casefold()
-    if _WHOLE_NUMBER.fullmatch(name) and float(name).is_integer():
+    return _without_zeros(name).casefold()
+
+
+def _without_zeros(name: str) -> str:
+    name = unicodedata.normalize("NFKC", _without_extension(name))
+    if _WHOLE_NUMBER.fullmatch(name.lower()) and float(name).is_integer():
         return str(int(float(name)))
     return _LEADING_ZEROS.sub("", name)
 
@@ -28,6 +32,12 @@ def _tails(name: str) -> list[str]:
     """`a/b/c`, `b/c` and `c`."""
     parts = loosely(name).split("/")
     return ["/".join(parts[start:]) for start in range(len(parts))]
+
+
+def _agree_in_case(name: str, other: str) -> bool:
+    """In the file name, and in as many folders as both have."""
+    parts = (reversed(_without_zeros(each).split("/")) for each in (name, other))
+    return all(ours == theirs for ours, theirs in zip(*parts, strict=False))
 
 
 def _grouped(ids: Iterable[str], keys: Callable[[str], list[str]]) -> dict[str, list[str]]:
@@ -43,7 +53,7 @@ def find_ids(written: Iterable[str], available: Iterable[str]) -> dict[str, str]
 
     The strictest reading that finds anything wins: exact; without the extension; without case
     and leading zeros; with leading folders missing from either side. If it finds several
-    textures, that is an error.
+    textures, the one in the same case wins; otherwise that is an error.
     """
     written, exact = list(written), set(available)
     if exact.issuperset(written):
@@ -67,6 +77,8 @@ def find_ids(written: Iterable[str], available: Iterable[str]) -> dict[str, str]
     for name in written:
         options = candidates(name)
         if len(options) > 1:
+            options = [each for each in options if _agree_in_case(name, each)] or options
+        if len(options) > 1:
             raise JudgementError(
                 f"the id {name!r} is ambiguous: it could mean {some_of(sorted(options))}; "
                 "write it in full"
@@ -87,7 +99,8 @@ def match_ids(written: Iterable[str], available: Iterable[str]) -> list[str]:
     if unknown := [name for name in written if name not in found]:
         raise JudgementError(
             f"no texture has the id {some_of(unknown)}; ingest the missing textures or correct "
-            "the ids"
+            "the ids",
+            "skip_unknown",
         )
     for texture, names in _grouped(written, lambda name: [found[name]]).items():
         if len(names) > 1:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from texsim_evaluation.ceiling import noise_ceiling
 from texsim_evaluation.errors import MAX_TEXTURES, JudgementError
 from texsim_evaluation.judgements import Floats, Integers, Judgements
 from texsim_evaluation.measures import MEASURES, measure_names, score_block, trials
@@ -47,6 +48,14 @@ class Standing:
     p_value: float | None  # that it is really as good as the leader; None for the leader
 
 
+@dataclass(frozen=True)
+class Disagreement:
+    people: tuple[str, str]  # the pair that most people found the more alike
+    machine: tuple[str, str]
+    votes_for: int  # people's pair
+    votes_against: int
+
+
 class Scorer:
     """Prepares people's side once, for any number of rankers.
 
@@ -72,6 +81,7 @@ class Scorer:
         if len(truth) < 3:
             raise JudgementError(f"scoring needs 3 judged textures, and there are {len(truth)}")
         self.truth = truth
+        self._depths = depths
         self._between_blocks = between_blocks
         if truth.has_trials:
             self.measures: list[str] = [truth.form]
@@ -161,6 +171,25 @@ class Scorer:
             samples[:, block] = [score_block(rankings, name) for name in simulated]
         means = np.nansum(samples, axis=1) / np.isfinite(samples).sum(axis=1).clip(1)
         return chance | dict(zip(simulated, means.tolist(), strict=True))
+
+    @cached_property
+    def ceiling(self) -> dict[str, float]:
+        """What half of the participants score against the other half. It may be empty."""
+
+        def score(half: Judgements, distances: Floats) -> dict[str, float]:
+            return Scorer(half, self._depths, self._between_blocks).score(distances).means()
+
+        return noise_ceiling(self.truth, score)
+
+    def disagreements(self, scores: Scores) -> Iterator[Disagreement]:
+        """The real trials that a ranker answers unlike most people, the clearest majority first."""
+        if not self.truth.has_trials:
+            return
+        decided, votes = trials.tally(self.truth.trials)
+        missed = np.flatnonzero(scores.samples[self.headline] == 0)
+        for trial in missed[np.argsort(votes[missed, 1] - votes[missed, 0], kind="stable")]:
+            a, b, c, d = (self.truth.ids[place] for place in decided[trial])
+            yield Disagreement((a, b), (c, d), *votes[trial].tolist())
 
     @cached_property
     def people_nearest(self) -> list[list[int]]:

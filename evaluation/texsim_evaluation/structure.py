@@ -14,6 +14,7 @@ from texsim_evaluation.rankings import query_blocks
 
 DIMENSIONS = 8
 MAX_DIMENSIONS = 100
+_TOP_RATING_LENGTH = 0.1  # about a step of a rating scale
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +38,7 @@ class Isomap:
         """
         if not 1 <= dimensions <= MAX_DIMENSIONS:
             raise JudgementError(f"Isomap takes 1 to {MAX_DIMENSIONS} dimensions")
-        paths = _dissimilarity(source)
+        paths = _edge_lengths(source)
         paths[~(paths < 1)] = np.inf
         # Floyd and Warshall's method. SciPy's would hold the GIL throughout, for up to minutes.
         for stop in range(len(paths)):
@@ -86,6 +87,23 @@ def clusters(judgements: Judgements, count: int) -> list[list[str]]:
     ids = np.array(judgements.ids)
     members = [ids[labels == label].tolist() for label in np.unique(labels)]
     return sorted(members, key=len, reverse=True)
+
+
+def _edge_lengths(judgements: Judgements) -> Floats:
+    """1 - S, unless that would merge textures that people told apart.
+
+    Textures that everyone grouped together are as good as one. The top of a rating scale says
+    less, and a chain of such edges with no length would shrink to a point.
+    """
+    lengths = _dissimilarity(judgements)
+    if judgements.form in ("groupings", "classes"):
+        return lengths
+    twins = np.argmax(lengths == 0, axis=1)
+    if np.array_equal(lengths, lengths[twins], equal_nan=True):
+        return lengths
+    lengths = np.where(lengths < 1, _TOP_RATING_LENGTH + (1 - _TOP_RATING_LENGTH) * lengths, 1.0)
+    np.fill_diagonal(lengths, 0)
+    return lengths
 
 
 def _dissimilarity(judgements: Judgements) -> Floats:

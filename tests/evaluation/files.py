@@ -39,5 +39,10 @@ def xlsx(**sheets):
     return saved(workbook.save)
 
 
+def assert_same(truth, expected):
+    for name in ("ids", "form", "similarity", "trials"):
+        np.testing.assert_equal(getattr(truth, name), getattr(expected, name))
+
+
 def mat(compressed=True, **variables):
     return saved(savemat, variables, do_compression=compressed)

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from tests.evaluation.files import assert_same
 from texsim_evaluation import JudgementError, Judgements, match_ids
 
 nan = np.nan
@@ -38,7 +39,7 @@ def test_trials_give_a_similarity_and_a_subset_forgets_the_rest():
 
 def test_bytes_round_trip():
     truth = Judgements.from_pair_of_pairs([("é", "b", "c", "d")])
-    np.testing.assert_equal(vars(Judgements.from_bytes(truth.to_bytes())), vars(truth))
+    assert_same(Judgements.from_bytes(truth.to_bytes()), truth)
 
 
 @pytest.mark.parametrize(

@@ -2,10 +2,8 @@
 
 import gzip
 import io
-import struct
 import tracemalloc
 import zipfile
-import zlib
 from contextlib import suppress
 from typing import get_args
 
@@ -19,7 +17,9 @@ from tests.evaluation.files import NAMES, SIMILARITY, grid, mat, saved, text, xl
 from tests.evaluation.test_reading_lists import EXAMPLES
 from texsim_evaluation import JudgementError, errors, read_judgements
 from texsim_evaluation.judgements import Form
-from texsim_evaluation.reading import matlab, rows
+from texsim_evaluation.reading import arrays
+from texsim_evaluation.tables import json_tables
+from texsim_evaluation.tables import text as text_tables
 
 MEBIBYTE = 2**20
 
@@ -37,17 +37,14 @@ def zipped(members):
     return file.getvalue()
 
 
-def mat_of_zeros():
-    packed = zlib.compress(bytes(16 * MEBIBYTE))
-    return mat()[:128] + struct.pack("<II", 15, len(packed)) + packed
-
-
 OVERSIZED = {
     "npy": lambda: npy_claiming((100_000, 100_000)),
     "flat npy": lambda: npy_claiming((2**40,)),
     "npz": lambda: zipped({"S.npy": npy_claiming((100_000, 100_000))}),
     "xlsx": lambda: zipped({"[Content_Types].xml": bytes(16 * MEBIBYTE)}),
-    "mat": mat_of_zeros,
+    "mat": lambda: mat(S=np.zeros((1_500, 1_500))),
+    "json": lambda: b"[" + b"[1, 2],\n" * 200_000,
+    "votes": lambda: b"anchor,a,b,votes a,votes b\nx,y,z,3000000,3000000",
     "sparse mat": lambda: mat(S=csc_array((20_000, 20_000))),
     "gzip": lambda: gzip.compress((b" " * 999 + b"\n") * 16_000),
     "wide text": lambda: b"1," * 20_000,
@@ -58,9 +55,10 @@ OVERSIZED = {
 
 @pytest.mark.parametrize("kind", OVERSIZED)
 def test_what_is_past_a_limit_is_refused_before_it_takes_memory(kind, monkeypatch):
-    for module in (errors, matlab):
+    for module in (errors, arrays):
         monkeypatch.setattr(module, "MAX_BYTES", MEBIBYTE)
-    monkeypatch.setattr(rows, "MAX_TEXT", MEBIBYTE)
+    monkeypatch.setattr(text_tables, "MAX_TEXT", MEBIBYTE)
+    monkeypatch.setattr(json_tables, "MAX_JSON", MEBIBYTE)
     content = OVERSIZED[kind]()
     tracemalloc.start()
     try:
@@ -84,8 +82,8 @@ SAMPLES = [
     text(grid(SIMILARITY[:4, :4], NAMES[:4], NAMES[:4])),
     saved(np.save, SIMILARITY[:3, :3]),
     saved(np.savez, S=SIMILARITY[:3, :3], ids=NAMES[:3]),
-    mat(False, S=csc_array(SIMILARITY[:3, :3]), ids=np.array(NAMES[:3], object)),
-    mat(S=SIMILARITY[:3, :3]),
+    b'{"ids": ["x", "y"], "similarity": [[1, 0.5], [0.5, 1]]}',
+    b'[{"a": "x", "b": "y", "similarity": 0.5}, {"a": "x", "b": "z", "similarity": 1}]',
     xlsx(data=grid()),
     gzip.compress(text(grid()), mtime=0),
 ]
@@ -101,6 +99,13 @@ def test_a_damaged_file_is_read_or_refused(sample, data):
         start = data.draw(st.integers(0, len(content)))
         content[start : start + data.draw(st.integers(0, 4))] = data.draw(st.binary(max_size=4))
     assert_sound_or_refused(bytes(content))
+
+
+def test_a_matlab_file_that_would_crash_its_reader_is_refused():
+    content = bytearray(mat(False, S=SIMILARITY))
+    content[176:178] = 200, 0  # the type of the matrix's numbers
+    with pytest.raises(JudgementError, match="damaged"):
+        read_judgements(bytes(content))
 
 
 @settings(max_examples=400)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tests.evaluation.files import xlsx
+from tests.evaluation.files import assert_same, xlsx
 from texsim_evaluation import JudgementError, Judgements, read_judgements
 
 PAIRS = Judgements.from_pairs([("x", "y", 0.75), ("y", "z", 0.25)])
@@ -47,7 +47,7 @@ def test_each_form_is_known_by_its_headings_however_it_is_saved(table, expected)
     untidy = "\ufeffStudy 2\r\n\r\n" + table.replace(",", " ; ").replace("0.", "0,")
     workbook = xlsx(data=[line.split(",") for line in table.splitlines()])
     for content in (table.encode(), untidy.encode(), workbook):
-        np.testing.assert_equal(vars(read_judgements(content)), vars(expected))
+        assert_same(read_judgements(content), expected)
 
 
 @pytest.mark.parametrize(
@@ -61,7 +61,7 @@ def test_each_form_is_known_by_its_headings_however_it_is_saved(table, expected)
     ],
 )
 def test_options_stand_in_for_headings(table, options, expected):
-    np.testing.assert_equal(vars(read_judgements(table.encode(), **options)), vars(expected))
+    assert_same(read_judgements(table.encode(), **options), expected)
 
 
 def test_one_querys_scores_are_not_mixed_with_anothers():
@@ -74,12 +74,12 @@ def test_one_querys_scores_are_not_mixed_with_anothers():
     [
         ("a,b,rating\nx,y,3", {}, "similarities or distances"),
         ("a,b,distance\nx,y,3", {"values": "similarity"}, "does not hold similarity"),
-        ("a,b,similarity,distance\nx,y,1,0", {}, "keep one"),
-        ("a,b,rating,viewing distance\nx,y,3,50", {}, "keep one"),
+        ("a,b,similarity,distance\nx,y,1,0", {}, "choose the column"),
+        ("a,b,rating,viewing distance\nx,y,3,50", {}, "choose the column"),
         ("a,b,similarity rank\nx,y,1", {}, "similarities or distances"),
         ("a,b,similarity (1=identical)\nx,y,1", {}, "similarities or distances"),
         ("anchor,positive,negative,response\nx,y,z,z", {}, "'positive' or 'response'"),
-        ("texture,P1,P2\n1,1,0.5\n2,0.5,1", {}, "--form matrix"),
+        ("texture,P1,P2\n1,1,0.5\n2,0.5,1", {}, "is no group"),
         ("a,b,similarity\nx,y,0,5", {}, "line 2 has 4 cells under 3"),
         ("a,b,similarity\nx,,0.5", {}, "line 2: column 2"),
         ("a,b,similarity", {}, "no judgements"),
@@ -90,7 +90,7 @@ def test_one_querys_scores_are_not_mixed_with_anothers():
         ("texture,class\nx,wood\nx,stone", {}, "line 3"),
         ("foo,bar\nx,wood\ny,stone", {}, "'foo', 'bar'"),
         ("x,y\ny,z", {"form": "triplets"}, "query, nearer, farther"),
-        ("x,y,0.5\ny,z,0.2\nx,z,0.1\nw,z,0.1", {}, "--form"),
+        ("x,y,0.5\ny,z,0.2\nx,z,0.1\nw,z,0.1", {}, "choose its form"),
     ],
 )
 def test_what_is_doubtful_is_refused_with_its_cause(table, options, cause):

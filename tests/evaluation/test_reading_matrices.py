@@ -62,7 +62,7 @@ def test_shuffled_rows_follow_their_labels_or_are_refused(matrix, ids):
     labelled, bare = grid(MATRICES[matrix], ids, ids), grid(MATRICES[matrix], ids)
     assert_is_the_matrix(read_judgements(text([labelled[row] for row in order])), ids)
     for values in (None, "similarity", "distance"):
-        with pytest.raises(JudgementError, match="another order"):
+        with pytest.raises(JudgementError, match=r"another order|values, not"):
             read_judgements(text([bare[row] for row in order]), values=values)
 
 
@@ -99,7 +99,7 @@ def test_files_from_numpy_matlab_and_r(content, ids):
 @pytest.mark.parametrize("diagonal", [0, np.nan, -1, 999, np.inf])
 def test_similarities_with_a_blanked_diagonal_are_never_taken_for_distances(diagonal):
     content = text(grid(np.where(np.eye(12), diagonal, SIMILARITY), labels=NUMBERS))
-    with pytest.raises(JudgementError, match="--values"):
+    with pytest.raises(JudgementError, match="similarities or distances"):
         read_judgements(content)
     assert_is_the_matrix(read_judgements(content, values="similarity"))
 
@@ -111,13 +111,13 @@ def test_noisy_ratings_are_not_taken_for_distances_on_the_word_of_the_diagonal(c
     for _ in range(10):
         likeness = -zscore(pdist(random.random((count, 8))))
         ratings = squareform(random.normal(4 + 1.3 * likeness, 1.5).clip(1, 7).round())
-        with pytest.raises(JudgementError, match="--values"):
+        with pytest.raises(JudgementError, match="similarities or distances"):
             read_judgements(saved(np.save, ratings + diagonal * np.eye(count)))
 
 
 def test_distances_with_a_high_diagonal_are_not_taken_for_similarities():
     content = saved(np.save, 1 - SIMILARITY + np.eye(12))
-    with pytest.raises(JudgementError, match="--values"):
+    with pytest.raises(JudgementError, match="similarities or distances"):
         read_judgements(content)
     assert_is_the_matrix(read_judgements(content, values="distance"))
 
@@ -142,14 +142,14 @@ def test_real_matrices_with_a_zeroed_diagonal_are_told_from_their_distances(rese
         similarity = read_judgements((research_data / path).read_bytes()).similarity
         truth = read_judgements(saved(np.save, 1 - similarity))
         np.testing.assert_allclose(truth.similarity, similarity, atol=1e-12)
-        with pytest.raises(JudgementError, match="--values"):
+        with pytest.raises(JudgementError, match="similarities or distances"):
             read_judgements(saved(np.save, similarity - np.eye(len(similarity))))
 
 
 def test_a_name_settles_an_empty_diagonal_unless_the_values_contradict_it():
     content = text(grid(HOLLOW, labels=NUMBERS))
     assert_is_the_matrix(read_judgements(content, "similarity.csv"))
-    with pytest.raises(JudgementError, match="--values"):
+    with pytest.raises(JudgementError, match="similarities or distances"):
         read_judgements(content, "dissimilarity.csv")
 
 
@@ -158,7 +158,7 @@ def test_a_name_settles_an_empty_diagonal_unless_the_values_contradict_it():
     [
         (b"", {}, "empty"),
         (text(grid()), {"values": "distance"}, "not distance values"),
-        (text(grid()), {"ids": NAMES}, "ids of its own"),
+        (text(grid(header=NAMES)), {"ids": NAMES}, "ids of its own"),
         (text(grid(header=None)), {"ids": NAMES[1:]}, "11 ids for a matrix of 12"),
         (text(grid()[:-1]), {}, "one is missing"),
         (text(grid()[:-2]), {}, "not square"),

@@ -46,3 +46,20 @@ def test_clusters_agree_with_scikit_learn():
     expected = {frozenset(np.array(IDS)[labels == label]) for label in range(4)}
     found = clusters(Judgements.from_matrix(IDS, DISTANCES, "distance"), 4)
     assert set(map(frozenset, found)) == expected
+
+
+@pytest.mark.parametrize("as_matrix", [False, True])
+def test_a_chain_of_top_ratings_does_not_collapse(as_matrix):
+    ratings = [(str(a), str(b), max(10 - (b - a), 1)) for b in range(20) for a in range(b)]
+    truth = Judgements.from_pairs(ratings).subset(IDS[:20])
+    if as_matrix:
+        truth = Judgements.from_matrix(truth.ids, truth.similarity)
+    completed = Isomap.of(truth).completed().similarity
+    assert (np.diff(completed[0, :9]) < -0.05).all()
+    assert completed.diagonal(1).max() < 0.95
+
+
+def test_textures_that_everyone_grouped_together_stay_at_one_point():
+    shares = Judgements.from_groupings([["abc", "de"], ["ab", "cd", "e"]])
+    for truth in (shares, Judgements.from_matrix(shares.ids, shares.similarity)):
+        assert Isomap.of(truth).paths[:4].tolist() == [0, 0.5, 1, 1.5]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from texsim_cli import output
+from texsim_cli import judgement_files, output
 from texsim_cli.commands import truths
 from texsim_cli.target import Target, with_target
 
@@ -51,9 +51,12 @@ def evaluate(
         list[Path] | None,
         typer.Option(metavar="FILE", help="Ranked lists or a matrix made elsewhere. Repeatable."),
     ] = None,
-    form: truths.Form = "",
-    values: truths.Values = "",
-    ids: truths.Ids = None,
+    form: judgement_files.Form = "",
+    values: judgement_files.Values = "",
+    part: judgement_files.Part = "",
+    ids: judgement_files.Ids = None,
+    first_number: judgement_files.FirstNumber = None,
+    column: judgement_files.Columns = None,
     levels: Annotated[bool, typer.Option("--levels", help="Score each pyramid level too.")] = False,
     report: Annotated[
         list[Path] | None,
@@ -64,19 +67,19 @@ def evaluate(
         typer.Option(metavar="MEASURE=X", help="Exit 1 under this, as in g@10=0.3. Repeatable."),
     ] = None,
 ) -> None:
-    """Score features against a ground truth. --form, --values and --ids describe --outside."""
+    """Score features against a ground truth. --form to --column describe --outside."""
     from texsim_cli import reports
     from texsim_cli.reports.summary import print_summary, summary
-    from texsim_client.quality import judgement_file
 
     minimums = minimums_in(fail_under)
     depths = [int(depth) for name in minimums if (depth := name.partition("@")[2]).isdecimal()]
     paths = [reports.checked(path) for path in report or ()]
-    files = [
-        judgement_file(path, form=form, values=values, ids=truths.ids_in(ids))
-        for path in outside or ()
-    ]
-    with target.connect() as client, output.progress_bar() as show:
+    files = judgement_files.load(outside, form, values, part, ids, first_number, column)
+    with (
+        target.connect() as client,
+        output.progress_bar() as show,
+        judgement_files.naming_the_option(),
+    ):
         show("evaluating", 0, 0)
         evaluation = client.evaluate(
             truth,

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from texsim_cli import output
+from texsim_cli import judgement_files, output
 from texsim_cli.target import Target, with_target
 
 if TYPE_CHECKING:
@@ -14,30 +14,7 @@ if TYPE_CHECKING:
 
 group = typer.Typer(help="Add and inspect human judgements.", no_args_is_help=True)
 
-Form = Annotated[
-    str,
-    typer.Option(
-        "--form",
-        metavar="FORM",
-        help="matrix, pairs, groupings, rankings, pair-of-pairs, triplets or classes. "
-        "[default: what the headings show]",
-        show_default=False,
-    ),
-]
-Values = Annotated[
-    str,
-    typer.Option(metavar="KIND", help="similarity or distance, if the file does not show which."),
-]
-Ids = Annotated[
-    Path | None,
-    typer.Option(metavar="FILE", help="For a matrix without ids: one a line, in row order."),
-]
 Dimensions = Annotated[int, typer.Option(min=1, metavar="N", help="Isomap's dimensions.")]
-
-
-def ids_in(file: Path | None) -> list[str]:
-    lines = file.read_text(encoding="utf-8-sig").splitlines() if file else []
-    return [line.strip() for line in lines if line.strip()]
 
 
 @group.command()
@@ -45,17 +22,26 @@ def ids_in(file: Path | None) -> list[str]:
 def add(
     target: Target,
     name: str,
-    file: Annotated[Path | None, typer.Argument(help="CSV, TSV, xlsx, npy, npz or mat.")] = None,
+    files: Annotated[
+        list[Path] | None,
+        typer.Argument(help="Text, xlsx, JSON, npy, npz or mat. Several are one a participant."),
+    ] = None,
     folders: Annotated[
         bool, typer.Option("--folders", help="No file: each texture's class is its folder.")
     ] = False,
     metadata: Annotated[
         str, typer.Option(metavar="KEY", help="No file: each texture's class is this metadata.")
     ] = "",
-    form: Form = "",
-    values: Values = "",
-    part: Annotated[str, typer.Option(metavar="NAME", help="The sheet or variable.")] = "",
-    ids: Ids = None,
+    form: judgement_files.Form = "",
+    values: judgement_files.Values = "",
+    part: judgement_files.Part = "",
+    ids: judgement_files.Ids = None,
+    first_number: judgement_files.FirstNumber = None,
+    column: judgement_files.Columns = None,
+    attribute: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMN", help="A rated attribute to use. Repeatable. [default: all]"),
+    ] = None,
     isomap: Annotated[
         bool, typer.Option("--isomap", help="Complete a sparse matrix by Isomap.")
     ] = False,
@@ -66,12 +52,10 @@ def add(
     replace: Annotated[bool, typer.Option("--replace", help="Overwrite NAME.")] = False,
 ) -> None:
     """Store judgements on the collection's textures as the ground truth NAME."""
-    from texsim_client.quality import judgement_file
-
-    if bool(file) + folders + bool(metadata) != 1:
+    if bool(files) + folders + bool(metadata) != 1:
         raise typer.BadParameter("give one of FILE, --folders and --metadata")
-    read = file and judgement_file(file, form=form, values=values, part=part, ids=ids_in(ids))
-    with target.connect() as client:
+    read = judgement_files.load(files, form, values, part, ids, first_number, column, attribute)
+    with target.connect() as client, judgement_files.naming_the_option():
         truth = client.create_truth(
             name,
             read,
@@ -130,6 +114,27 @@ def show(
 
 @group.command()
 @with_target
+def export(
+    target: Target,
+    name: str,
+    file: Annotated[Path, typer.Argument(dir_okay=False, help="Ends in .csv or .json.")],
+    replace: Annotated[bool, typer.Option("--replace", help="Overwrite FILE.")] = False,
+) -> None:
+    """Write a ground truth as a file that `texsim truth add` reads back."""
+    if file.suffix.lower() not in (".csv", ".json"):
+        raise typer.BadParameter(f"the file's name ends in .csv or .json, unlike {file}")
+    if file.exists() and not replace:
+        raise typer.BadParameter(f"{file} exists; give --replace to overwrite it")
+    with target.connect() as client:
+        file.write_bytes(client.export_truth(name, file.suffix.lower().removeprefix(".")))
+    if target.json:
+        output.print_json({"exported": name, "file": file})
+    else:
+        output.say(f"wrote {file}")
+
+
+@group.command()
+@with_target
 def delete(target: Target, name: str) -> None:
     """Delete a ground truth. Its evaluations stay in the history."""
     with target.connect() as client:
@@ -148,7 +153,9 @@ def _print_table(truths: Sequence["Truth"]) -> None:
             f"{truth.texture_count:,}",
             f"{truth.judged_share:.1%}",
             f"{truth.trial_count:,}",
+            truth.participant_count or "",
         )
         for truth in truths
     )
-    output.print_table(["truth", "form", ">textures", ">pairs judged", ">trials"], rows)
+    headings = ["truth", "form", ">textures", ">pairs judged", ">trials", ">participants"]
+    output.print_table(headings, rows)

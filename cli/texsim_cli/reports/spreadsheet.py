@@ -2,16 +2,12 @@
 
 import csv
 import io
-import re
-import unicodedata
 from collections.abc import Iterator
 
 from texsim.v1.quality import Evaluation, Result
+from texsim_evaluation.tables import as_text
 
 _HEADER = ["truth", "feature", "level", "measure", "basis", "value", "low", "high", "chance"]
-# What a spreadsheet would run as a formula, or turn into a number, a date or a truth value.
-_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
-_NOT_TEXT = re.compile(rf"[\s=+\-@.$(#\d]|(?:true|false)$|{_MONTH}[-/ ]?\d+$", re.IGNORECASE)
 
 
 def spreadsheet(evaluation: Evaluation) -> str:
@@ -33,7 +29,3 @@ def _figures(result: Result) -> Iterator[list[object]]:
     for level in result.levels:
         for measure, value in level.scores.items():
             yield [level.level, measure, basis, value, "", "", ""]
-
-
-def as_text(cell: str) -> str:
-    return f"'{cell}" if _NOT_TEXT.match(unicodedata.normalize("NFKC", cell)) else cell

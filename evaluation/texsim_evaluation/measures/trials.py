@@ -22,17 +22,30 @@ def derive_trials(similarity: NDArray[Any], count: int = DERIVED_TRIALS, seed: i
     return np.stack([*np.divmod(winners, len(known)), *np.divmod(losers, len(known))], axis=1)
 
 
+def trial_keys(trials: Integers) -> Integers:
+    """One number for each distinct trial, however it was answered."""
+    pairs = np.sort(trials.reshape(-1, 2, 2), axis=2).astype(np.int64) @ [2**16, 1]
+    keys: Integers = np.sort(pairs) @ np.array([2**32, 1], np.int64)
+    return keys
+
+
 def majority(trials: Integers) -> Integers:
     """Each distinct trial once, as most people answered it. Even splits are left out."""
+    return tally(trials)[0]
+
+
+def tally(trials: Integers) -> tuple[Integers, Integers]:
+    """The `majority`, and for each of its trials the votes for and against."""
     pairs = np.sort(trials.reshape(-1, 2, 2), axis=2)
     keys = pairs.astype(np.int64) @ [2**16, 1]
     votes = np.sign(keys[:, 1] - keys[:, 0])
     ascending = np.where(votes[:, None, None] > 0, pairs, pairs[:, ::-1]).reshape(-1, 4)
-    _, first, which = np.unique(np.sort(keys) @ [2**32, 1], return_index=True, return_inverse=True)
+    _, first, which = np.unique(trial_keys(trials), return_index=True, return_inverse=True)
     margin = np.bincount(which, votes, len(first))
     answers = np.where(margin[:, None] > 0, ascending[first], ascending[first][:, [2, 3, 0, 1]])
-    decided: Integers = answers[margin != 0]
-    return decided
+    total, lead = np.bincount(which, minlength=len(first)), np.abs(margin).astype(np.int64)
+    counts = np.stack([total + lead, total - lead], axis=1) // 2
+    return answers[margin != 0], counts[margin != 0]
 
 
 def trial_agreement(distances: NDArray[Any], trials: Integers) -> Floats:

@@ -1,136 +1,157 @@
 """Judgements from the files that people keep them in."""
 
-import io
-import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import partial
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import replace
 from itertools import chain, islice
 from pathlib import PurePath
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from texsim_evaluation.errors import JudgementError, check_byte_count, some_of
-from texsim_evaluation.judgements import Form, Judgements, Values
-from texsim_evaluation.reading.archives import (
-    damage_reported,
-    open_archive,
-    read_npy,
-    read_npz,
-    worksheets,
+from texsim_evaluation.answers import Answers, joined
+from texsim_evaluation.errors import (
+    MAX_ROWS,
+    InputError,
+    JudgementError,
+    NoJudgements,
+    as_judgement_error,
+    check_answer_count,
+    check_byte_count,
+    some_of,
 )
-from texsim_evaluation.reading.lists import read_list
-from texsim_evaluation.reading.matlab import read_mat
-from texsim_evaluation.reading.matrices import Matrix, read_matrix
-from texsim_evaluation.reading.rows import HEAD_ROWS, Row, text_rows
+from texsim_evaluation.judgements import Judgements
+from texsim_evaluation.matching import find_ids, match_ids
+from texsim_evaluation.reading.arrays import Arrays, ids_among, read_arrays
+from texsim_evaluation.reading.layouts import read_list
+from texsim_evaluation.reading.matrices import Matrix, RatedMatrix, read_matrix
+from texsim_evaluation.reading.options import Options
+from texsim_evaluation.tables import Row, check_part, read_parts, several_parts
+from texsim_evaluation.tables.rows import HEAD_ROWS
 
-_NAMES_IDS = re.compile(r"(ids?|names?|labels?|files?)$", re.IGNORECASE)
+__all__ = ["Options", "read_judgements", "read_study"]
+
+_NOTES_ROWS = 10  # a shorter sheet that cannot be read is taken for notes
 
 
-def read_judgements(
-    content: bytes,
-    filename: str = "",
-    *,
-    form: Form | None = None,
-    values: Values | None = None,
-    part: str | None = None,
-    ids: Sequence[str] | None = None,
-) -> Judgements:
-    """Reads a CSV or TSV (gzipped too), xlsx, npy, npz or MATLAB file. Ids stay as written.
+def read_judgements(content: bytes, filename: str = "", **options: Any) -> Judgements:
+    """Reads text (gzipped too), xlsx, JSON, npy, npz or a MATLAB file. Ids stay as written.
 
-    The options are for what a file does not show: its `form`, whether its `values` are
-    similarities or distances, which sheet or variable is the `part` to read, and the `ids` of a
-    matrix without any. Where one is needed and missing, the error says so.
+    The keywords are those of `Options`, for what the file does not show.
 
     >>> read_judgements(b"a,b,distance\\nbrick,tile,0.25\\n").similarity[0]
     array([1.  , 0.75])
     """
+    with as_judgement_error():
+        found = _read(content, filename, Options(**options))
+    return found.judgements() if isinstance(found, RatedMatrix) else Judgements.from_answers(found)
+
+
+def read_study(
+    files: Iterable[tuple[str, bytes, Options]], available: Collection[str] = ()
+) -> Judgements:
+    """One truth from (name, content, options) of files of one form, each a participant's.
+
+    The files may spell an id differently if it is one of those `available`.
+    """
+    read: list[tuple[str, Answers]] = []
+    for name, content, options in files:
+        with as_judgement_error(name):
+            found = _read(content, name, options)
+            answers = found.answers() if isinstance(found, RatedMatrix) else found
+            known = find_ids(answers.ids, available)
+            match_ids(known, known.values())  # refuses two spellings within the file
+        ids = tuple(known.get(written, written) for written in answers.ids)
+        read.append((PurePath(name).stem, replace(answers, ids=ids)))
+        check_answer_count(sum(len(answers) for _, answers in read))
+    if not read:
+        raise JudgementError("there are no files")
+    return Judgements.from_answers(joined(read))
+
+
+def _read(content: bytes, filename: str, options: Options) -> Answers | RatedMatrix:
     check_byte_count(len(content))
     stem = PurePath(filename).stem
-
-    def from_rows(title: str, rows: Iterator[Row]) -> Judgements:
-        head = list(islice(rows, HEAD_ROWS))
-        listed = None if form == "matrix" else read_list(head, rows, form, values)
-        return listed or read_matrix(chain(head, rows), f"{stem} {title}").judgements(values, ids)
-
-    def from_arrays(arrays: Mapping[str, NDArray[Any]]) -> Judgements:
-        if form not in (None, "matrix"):
-            raise JudgementError(f"NumPy and MATLAB files hold a matrix; save {form} as CSV")
-        name = _the_matrix(arrays, part)
-        cells = arrays[name].astype(np.float64, copy=False)
-        matrix = Matrix(cells, None if ids else _ids_among(arrays, len(cells)), f"{stem} {name}")
-        return matrix.judgements(values, ids)
-
-    if content.startswith(b"\x93NUMPY"):
-        return from_arrays({"": read_npy(io.BytesIO(content))})
-    if content.startswith(b"MATLAB ") and b"MAT-file" in content[:20]:
-        return from_arrays(read_mat(content))
-    if not content.startswith(b"PK\x03\x04"):
-        return from_rows("", text_rows(content))
-    archive = open_archive(content)
-    if "[Content_Types].xml" not in archive.namelist():
-        return from_arrays(read_npz(archive))
-    sheets = worksheets(content)
-    return _the_sheet({name: partial(from_rows, name, sheets[name]) for name in sheets}, part)
+    if (arrays := read_arrays(content)) is not None:
+        return _from_arrays(arrays, stem, options)
+    parts = read_parts(content, options.part)
+    if list(parts) == [""]:
+        return _from_rows(list(islice(parts[""], HEAD_ROWS)), parts[""], stem, options)
+    return _from_the_part(parts, stem, options)
 
 
-def _check_part(part: str | None, names: Sequence[str]) -> None:
-    if part is not None and part not in names:
-        raise JudgementError(f"the file has no part {part!r}; it has {some_of(names) or 'none'}")
+def _from_rows(
+    head: list[Row], rest: Iterator[Row], caption: str, options: Options
+) -> Answers | RatedMatrix:
+    answers = None if options.form == "matrix" else read_list(head, rest, options)
+    if answers is None:
+        return read_matrix(chain(head, rest), caption).rated(options)
+    ids = options.listed_ids(answers.ids)
+    if len(set(ids)) < len(ids):
+        raise JudgementError("two of the numbers mean the same id")
+    return replace(answers, ids=ids)
 
 
-def _several_parts(names: Sequence[str]) -> JudgementError:
-    return JudgementError(f"each of {some_of(names)} could be meant; name one with --part")
-
-
-def _the_sheet(readers: Mapping[str, Callable[[], Judgements]], part: str | None) -> Judgements:
-    """The one sheet that holds judgements; others may hold notes."""
-    _check_part(part, list(readers))
-    found, problems = {}, []
-    for name in readers if part is None else [part]:
+def _from_the_part(
+    parts: Mapping[str, Iterator[Row]], stem: str, options: Options
+) -> Answers | RatedMatrix:
+    """The one part that holds judgements; others may hold notes."""
+    found: dict[str, Answers | RatedMatrix] = {}
+    damaged: dict[str, InputError] = {}
+    notes: dict[str, InputError] = {}
+    for name, rows in parts.items():
+        head = None
         try:
-            found[name] = readers[name]()
-        except JudgementError as error:
-            problems.append(f"sheet {name!r}: {error}")
-        if len(found) > 1:
-            raise _several_parts(list(found))
-    if not found:
-        raise JudgementError("; ".join(problems[:3]) or "the workbook is empty")
-    return found.popitem()[1]
+            if head := list(islice(rows, HEAD_ROWS)):
+                found[name] = _from_rows(head, rows, f"{stem} {name}", options)
+        except InputError as error:
+            is_short = head is not None and len(head) < _NOTES_ROWS and error.field != "values"
+            (notes if is_short or isinstance(error, NoJudgements) else damaged)[name] = error
+        if len(found) + len(damaged) > 1:
+            unread = list(parts)[list(parts).index(name) + 1 :]
+            raise several_parts([*found, *damaged, *unread])
+    if found:
+        return found.popitem()[1]
+    errors = list((damaged or notes).items())[:3]
+    if not errors:
+        raise JudgementError("the file is empty")
+    message = "; ".join(f"in {name!r}: {error}" for name, error in errors)
+    raise JudgementError(message, errors[-1][1].field, errors[-1][1].options)
 
 
-def _the_matrix(arrays: Mapping[str, NDArray[Any]], part: str | None) -> str:
-    _check_part(part, list(arrays))
-    square = [
+def _from_arrays(arrays: Arrays, stem: str, options: Options) -> Answers | RatedMatrix:
+    is_list = options.form not in (None, "matrix") or bool(options.columns)
+    name = _the_array(arrays, options.part, square=not is_list)
+    array = arrays[name]
+    if is_list:
+        if len(array) > MAX_ROWS:
+            raise JudgementError(f"the table has more than the limit of {MAX_ROWS:,} rows")
+        rows = (
+            Row(line, [str(cell).removesuffix(".0") for cell in cells.tolist()], len(cells))
+            for line, cells in enumerate(array, 1)
+        )
+        return _from_rows(list(islice(rows, HEAD_ROWS)), rows, stem, options)
+    ids = None if options.ids else ids_among(arrays, len(array))
+    return Matrix(array.astype(np.float64, copy=False), ids, f"{stem} {name}").rated(options)
+
+
+def _the_array(arrays: Arrays, part: str | None, square: bool) -> str:
+    check_part(part, list(arrays))
+    names = [
         name
         for name, array in arrays.items()
         if part in (None, name)
         and array.dtype.kind in "biuf"
         and array.ndim == 2
-        and array.shape[0] == array.shape[1] > 1
+        and min(array.shape) > 1
+        and (array.shape[0] == array.shape[1] or not square)
     ]
-    if len(square) > 1:
-        raise _several_parts(square)
-    if not square:
+    # Beside numbers, a logical matrix is a mask.
+    names = [name for name in names if arrays[name].dtype.kind != "b"] or names
+    if len(names) > 1:
+        raise several_parts(names)
+    if not names:
         shapes = some_of([f"{name} {array.shape}".strip() for name, array in arrays.items()])
-        raise JudgementError(f"the file holds no square matrix of numbers, only {shapes or 'text'}")
-    return square[0]
-
-
-def _ids_among(arrays: Mapping[str, NDArray[Any]], count: int) -> list[str] | None:
-    """The list that labels the matrix: text of the right length, or numbers named as ids."""
-    lists = {
-        name: array.ravel()
-        for name, array in arrays.items()
-        if array.size == count
-        and (array.dtype.kind in "US" or (array.dtype.kind in "iuf" and _NAMES_IDS.search(name)))
-    }
-    if len(lists) > 1:
-        lists = {name: lists[name] for name in lists if name.lower() in ("id", "ids")} or lists
-    if len(lists) > 1:
-        raise JudgementError(f"each of {some_of(lists)} could be the ids; name the right one 'ids'")
-    if not lists:
-        return None
-    with damage_reported("array"):
-        return [str(name).removesuffix(".0") for name in lists.popitem()[1].astype(str)]
+        raise JudgementError(
+            f"the file holds no {'square ' * square}matrix of numbers, only {shapes or 'text'}"
+        )
+    return names[0]

@@ -1,6 +1,7 @@
 """Whether numbers are similarities or distances. When the signs disagree, the user must say."""
 
 import re
+from typing import get_args
 
 import numpy as np
 
@@ -12,7 +13,10 @@ _SIMILARITY_WORD = re.compile(r"similar|(?<![a-z])sim(?![a-z])|co[-_ ]?occur|aff
 # "Similarity rank" and "similarity (1 = identical)" may run either way.
 _REVERSIBLE = re.compile(r"rank|=|different")
 _SAMPLE = 200
-SAY_WHICH = "say which with --values similarity or --values distance"
+
+
+def unknown_direction(reason: str) -> JudgementError:
+    return JudgementError(f"{reason}; choose which they are", "values", get_args(Values))
 
 
 def direction_named(text: str) -> Values | None:
@@ -49,11 +53,12 @@ def matrix_direction(
     if len(set(signs)) == 1 and (named or len(signs) > 1):
         return signs[0]
     reason = (
-        f"the diagonal is that of a {shown} matrix, but the name and the values do not confirm it"
+        f"these could be similarities or distances: the diagonal is that of a {shown} matrix, but "
+        "the name and the values do not confirm it"
         if shown
         else "the diagonal does not show whether these are similarities or distances"
     )
-    raise JudgementError(f"{reason}; {SAY_WHICH}")
+    raise unknown_direction(reason)
 
 
 def _direction_by_diagonal(matrix: Floats, is_symmetric: bool) -> Values | None:

@@ -37,9 +37,7 @@ class VectorCache:
     def put(self, image: str, features: Sequence[Feature], vectors: Sequence[Vector]) -> None:
         rows = ((image, f.identity, *_columns(v)) for f, v in zip(features, vectors, strict=True))
         with self._database:
-            self._database.executemany(
-                "REPLACE INTO vectors VALUES (?, ?, ?, ?, ?)", rows
-            )
+            self._database.executemany("REPLACE INTO vectors VALUES (?, ?, ?, ?, ?)", rows)
 
     def get(self, image: str, feature: Feature) -> Vector:
         query = "SELECT length, bins, indices FROM vectors WHERE image = ? AND feature = ?"

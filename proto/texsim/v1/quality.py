@@ -13,6 +13,9 @@ class JudgementFile:
     values: str = ""
     part: str = ""
     ids: Sequence[str] = ()
+    first_number: int | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)
+    attributes: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -23,11 +26,12 @@ class Group:
 @dataclass(frozen=True)
 class Grouping:
     groups: Sequence[Group]
+    participant: str = ""
 
 
 @dataclass(frozen=True)
 class TruthSource:
-    """Exactly one of these is set."""
+    """Exactly one of these is set, besides `participants`."""
 
     file: JudgementFile | None = None
     labels: Mapping[str, str] = field(default_factory=dict)
@@ -35,6 +39,8 @@ class TruthSource:
     trials: Sequence[Group] = ()
     metadata_key: str = ""
     folders: bool = False
+    files: Sequence[JudgementFile] = ()
+    participants: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -47,6 +53,7 @@ class Truth:
     isomap: int
     skipped_count: int
     created: datetime
+    participant_count: int = 0
 
 
 @dataclass(frozen=True)
@@ -68,6 +75,7 @@ class Score:
     low: float
     high: float
     chance: float
+    ceiling: float | None = None
 
 
 @dataclass(frozen=True)
@@ -85,6 +93,23 @@ class QueryResult:
 
 
 @dataclass(frozen=True)
+class Disagreement:
+    people: Sequence[str]
+    machine: Sequence[str]
+    votes_for: int
+    votes_against: int
+
+
+@dataclass(frozen=True)
+class Change:
+    feature: str
+    earlier: float
+    difference: float
+    p_value: float
+    dropped: bool
+
+
+@dataclass(frozen=True)
 class Result:
     feature: str
     g: Mapping[int, float]
@@ -96,6 +121,10 @@ class Result:
     fitted: Mapping[str, float]
     levels: Sequence[LevelResult]
     queries: Sequence[QueryResult]
+    disagreements: Sequence[Disagreement] = ()
+    disagreement_count: int = 0
+    trial_outcomes: str = ""
+    change: Change | None = None
 
 
 @dataclass(frozen=True)
@@ -107,6 +136,7 @@ class Evaluation:
     texture_count: int
     results: Sequence[Result]
     notes: Sequence[str]
+    against: str = ""
 
 
 @dataclass(frozen=True)

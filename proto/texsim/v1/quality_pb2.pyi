@@ -21,11 +21,31 @@ DESCRIPTOR: _descriptor.FileDescriptor
 
 @_typing.final
 class JudgementFile(_message.Message):
-    """CSV or TSV (gzipped too), xlsx, npy, npz or MATLAB. At most 5,000 textures, a million rows and
-    256 MiB. An archive may unpack to 256 MiB, and gzipped text to 512 MiB.
+    """Text (gzipped too), xlsx, JSON, npy, npz or MATLAB. At most 5,000 textures, a million rows and
+    256 MiB. An archive may unpack to 256 MiB, gzipped text to 512 MiB, and JSON to 64 MiB.
     """
 
     DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class ColumnsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
 
     NAME_FIELD_NUMBER: _builtins.int
     CONTENT_FIELD_NUMBER: _builtins.int
@@ -33,20 +53,35 @@ class JudgementFile(_message.Message):
     VALUES_FIELD_NUMBER: _builtins.int
     PART_FIELD_NUMBER: _builtins.int
     IDS_FIELD_NUMBER: _builtins.int
+    FIRST_NUMBER_FIELD_NUMBER: _builtins.int
+    COLUMNS_FIELD_NUMBER: _builtins.int
+    ATTRIBUTES_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """Only a label: the server opens no path."""
     content: _builtins.bytes
     form: _builtins.str
-    """"matrix", "pairs", "groupings", "rankings", "pair-of-pairs", "triplets" or "classes".
-    Default: what the headings show.
+    """"matrix", "pairs", "groupings", "rankings", "pair-of-pairs", "triplets", "classes" or
+    "attributes". Default: what the headings show.
     """
     values: _builtins.str
     """"similarity" or "distance". Needed when the file does not show which."""
     part: _builtins.str
-    """The sheet or variable. Needed when several could be meant."""
+    """The sheet, variable or JSON member. Needed when several could be meant."""
+    first_number: _builtins.int
+    """Which number means the first of `ids`: 0 or 1. Needed when the file does not show which."""
     @_builtins.property
     def ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """For a matrix without ids. Default: 1, 2, 3..."""
+        """The textures in order, for a matrix without ids or a file that gives them by number.
+        Default: the numbers are ids, and a matrix's rows are 1, 2, 3...
+        """
+
+    @_builtins.property
+    def columns(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """For a role such as "anchor" or "similarity", its column's heading, or its place from 1."""
+
+    @_builtins.property
+    def attributes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The columns of rated attributes, named likewise. Default: all that hold numbers."""
 
     def __init__(
         self,
@@ -57,12 +92,17 @@ class JudgementFile(_message.Message):
         values: _builtins.str = ...,
         part: _builtins.str = ...,
         ids: _abc.Iterable[_builtins.str] | None = ...,
+        first_number: _builtins.int | None = ...,
+        columns: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        attributes: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_first_number", b"_first_number", "first_number", b"first_number"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["content", b"content", "form", b"form", "ids", b"ids", "name", b"name", "part", b"part", "values", b"values"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_first_number", b"_first_number", "attributes", b"attributes", "columns", b"columns", "content", b"content", "first_number", b"first_number", "form", b"form", "ids", b"ids", "name", b"name", "part", b"part", "values", b"values"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__first_number: _TypeAlias = _typing.Literal["first_number"]  # noqa: Y015
+    _WhichOneofArgType__first_number: _TypeAlias = _typing.Literal["_first_number", b"_first_number"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__first_number) -> _WhichOneofReturnType__first_number | None: ...
 
 Global___JudgementFile: _TypeAlias = JudgementFile  # noqa: Y015
 
@@ -93,16 +133,20 @@ class Grouping(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     GROUPS_FIELD_NUMBER: _builtins.int
+    PARTICIPANT_FIELD_NUMBER: _builtins.int
+    participant: _builtins.str
+    """Default: its place in the list, from 1."""
     @_builtins.property
     def groups(self) -> _containers.RepeatedCompositeFieldContainer[Global___Group]: ...
     def __init__(
         self,
         *,
         groups: _abc.Iterable[Global___Group] | None = ...,
+        participant: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["groups", b"groups"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["groups", b"groups", "participant", b"participant"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -110,7 +154,7 @@ Global___Grouping: _TypeAlias = Grouping  # noqa: Y015
 
 @_typing.final
 class TruthSource(_message.Message):
-    """Set exactly one."""
+    """Set exactly one, besides `participants`."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -140,6 +184,8 @@ class TruthSource(_message.Message):
     TRIALS_FIELD_NUMBER: _builtins.int
     METADATA_KEY_FIELD_NUMBER: _builtins.int
     FOLDERS_FIELD_NUMBER: _builtins.int
+    FILES_FIELD_NUMBER: _builtins.int
+    PARTICIPANTS_FIELD_NUMBER: _builtins.int
     metadata_key: _builtins.str
     """Each texture's class is this entry of its metadata."""
     folders: _builtins.bool
@@ -156,6 +202,16 @@ class TruthSource(_message.Message):
     def trials(self) -> _containers.RepeatedCompositeFieldContainer[Global___Group]:
         """All of four ids (the more alike pair first), or all of three (anchor, nearer, farther)."""
 
+    @_builtins.property
+    def files(self) -> _containers.RepeatedCompositeFieldContainer[Global___JudgementFile]:
+        """Up to 5,000 of one form, with four million answers in all. One that names no participants is
+        one participant's.
+        """
+
+    @_builtins.property
+    def participants(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Who answered each of `trials`. Default: not known."""
+
     def __init__(
         self,
         *,
@@ -165,10 +221,12 @@ class TruthSource(_message.Message):
         trials: _abc.Iterable[Global___Group] | None = ...,
         metadata_key: _builtins.str = ...,
         folders: _builtins.bool = ...,
+        files: _abc.Iterable[Global___JudgementFile] | None = ...,
+        participants: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["file", b"file"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["file", b"file", "folders", b"folders", "groupings", b"groupings", "labels", b"labels", "metadata_key", b"metadata_key", "trials", b"trials"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["file", b"file", "files", b"files", "folders", b"folders", "groupings", b"groupings", "labels", b"labels", "metadata_key", b"metadata_key", "participants", b"participants", "trials", b"trials"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -186,6 +244,7 @@ class Truth(_message.Message):
     ISOMAP_FIELD_NUMBER: _builtins.int
     SKIPPED_COUNT_FIELD_NUMBER: _builtins.int
     CREATED_FIELD_NUMBER: _builtins.int
+    PARTICIPANT_COUNT_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     form: _builtins.str
     """As in JudgementFile."""
@@ -198,6 +257,8 @@ class Truth(_message.Message):
     """The dimensions that it was completed in, or 0."""
     skipped_count: _builtins.int
     """Ids that were left out because no texture has them."""
+    participant_count: _builtins.int
+    """0 if they are not known."""
     @_builtins.property
     def created(self) -> _timestamp_pb2.Timestamp: ...
     def __init__(
@@ -211,10 +272,11 @@ class Truth(_message.Message):
         isomap: _builtins.int = ...,
         skipped_count: _builtins.int = ...,
         created: _timestamp_pb2.Timestamp | None = ...,
+        participant_count: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["created", b"created"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["created", b"created", "form", b"form", "isomap", b"isomap", "judged_share", b"judged_share", "name", b"name", "skipped_count", b"skipped_count", "texture_count", b"texture_count", "trial_count", b"trial_count"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["created", b"created", "form", b"form", "isomap", b"isomap", "judged_share", b"judged_share", "name", b"name", "participant_count", b"participant_count", "skipped_count", b"skipped_count", "texture_count", b"texture_count", "trial_count", b"trial_count"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -352,6 +414,32 @@ class DeleteTruthRequest(_message.Message):
 Global___DeleteTruthRequest: _TypeAlias = DeleteTruthRequest  # noqa: Y015
 
 @_typing.final
+class ExportTruthRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    COLLECTION_FIELD_NUMBER: _builtins.int
+    NAME_FIELD_NUMBER: _builtins.int
+    FORMAT_FIELD_NUMBER: _builtins.int
+    collection: _builtins.str
+    name: _builtins.str
+    format: _builtins.str
+    """"csv" (the default) or "json"."""
+    def __init__(
+        self,
+        *,
+        collection: _builtins.str = ...,
+        name: _builtins.str = ...,
+        format: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "format", b"format", "name", b"name"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ExportTruthRequest: _TypeAlias = ExportTruthRequest  # noqa: Y015
+
+@_typing.final
 class AnalyseTruthRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -423,13 +511,21 @@ class EvaluateRequest(_message.Message):
     N_FIELD_NUMBER: _builtins.int
     OUTSIDE_FIELD_NUMBER: _builtins.int
     LEVELS_FIELD_NUMBER: _builtins.int
+    AGAINST_FIELD_NUMBER: _builtins.int
+    EARLIER_FIELD_NUMBER: _builtins.int
     collection: _builtins.str
     truth: _builtins.str
     levels: _builtins.bool
     """Also score each pyramid level alone."""
+    against: _builtins.str
+    """Compare with this stored evaluation. "last" is the latest of this ground truth, by the same
+    measure and with a ranker in common, that found no drop. Default: with none.
+    """
     @_builtins.property
     def features(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Default: all of the collection's, unless there are outside rankings."""
+        """Each is a ranker: a feature, or a mix such as "perceptual@3 colour@1". Default, unless there
+        are outside rankings: the collection's own ranker and each of its features.
+        """
 
     @_builtins.property
     def n(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
@@ -438,6 +534,10 @@ class EvaluateRequest(_message.Message):
     @_builtins.property
     def outside(self) -> _containers.RepeatedCompositeFieldContainer[Global___JudgementFile]:
         """Ranked lists or matrices made elsewhere; at most 20."""
+
+    @_builtins.property
+    def earlier(self) -> Global___Evaluation:
+        """Or with this one, which was kept elsewhere."""
 
     def __init__(
         self,
@@ -448,10 +548,12 @@ class EvaluateRequest(_message.Message):
         n: _abc.Iterable[_builtins.int] | None = ...,
         outside: _abc.Iterable[Global___JudgementFile] | None = ...,
         levels: _builtins.bool = ...,
+        against: _builtins.str = ...,
+        earlier: Global___Evaluation | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["earlier", b"earlier"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "features", b"features", "levels", b"levels", "n", b"n", "outside", b"outside", "truth", b"truth"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["against", b"against", "collection", b"collection", "earlier", b"earlier", "features", b"features", "levels", b"levels", "n", b"n", "outside", b"outside", "truth", b"truth"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -468,12 +570,15 @@ class Evaluation(_message.Message):
     TEXTURE_COUNT_FIELD_NUMBER: _builtins.int
     RESULTS_FIELD_NUMBER: _builtins.int
     NOTES_FIELD_NUMBER: _builtins.int
+    AGAINST_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     truth: _builtins.str
     measure: _builtins.str
     """What ranks the results and the queries: G at the first N, or agreement with trials."""
     texture_count: _builtins.int
     """The judged textures that are present."""
+    against: _builtins.str
+    """The name of the evaluation that the results' changes are from."""
     @_builtins.property
     def created(self) -> _timestamp_pb2.Timestamp: ...
     @_builtins.property
@@ -494,10 +599,11 @@ class Evaluation(_message.Message):
         texture_count: _builtins.int = ...,
         results: _abc.Iterable[Global___Result] | None = ...,
         notes: _abc.Iterable[_builtins.str] | None = ...,
+        against: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["created", b"created"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["created", b"created", "measure", b"measure", "name", b"name", "notes", b"notes", "results", b"results", "texture_count", b"texture_count", "truth", b"truth"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["against", b"against", "created", b"created", "measure", b"measure", "name", b"name", "notes", b"notes", "results", b"results", "texture_count", b"texture_count", "truth", b"truth"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -598,8 +704,12 @@ class Result(_message.Message):
     FITTED_FIELD_NUMBER: _builtins.int
     LEVELS_FIELD_NUMBER: _builtins.int
     QUERIES_FIELD_NUMBER: _builtins.int
+    DISAGREEMENTS_FIELD_NUMBER: _builtins.int
+    DISAGREEMENT_COUNT_FIELD_NUMBER: _builtins.int
+    TRIAL_OUTCOMES_FIELD_NUMBER: _builtins.int
+    CHANGE_FIELD_NUMBER: _builtins.int
     feature: _builtins.str
-    """Or the name of an outside file."""
+    """The ranker, or the name of an outside file."""
     rank: _builtins.int
     """1 is the best."""
     p_value: _builtins.float
@@ -607,6 +717,11 @@ class Result(_message.Message):
     cross_validated: _builtins.bool
     """The model was fitted to some of these textures, so all but `fitted` comes from models that
     had not seen them.
+    """
+    disagreement_count: _builtins.int
+    trial_outcomes: _builtins.str
+    """For a truth of trials, a character for each that has a majority: "1" if the ranker agrees,
+    "0" if it does not, and "-" if its distances tie. A later comparison pairs these.
     """
     @_builtins.property
     def g(self) -> _containers.ScalarMap[_builtins.int, _builtins.float]:
@@ -628,6 +743,16 @@ class Result(_message.Message):
     def queries(self) -> _containers.RepeatedCompositeFieldContainer[Global___QueryResult]:
         """Worst first."""
 
+    @_builtins.property
+    def disagreements(self) -> _containers.RepeatedCompositeFieldContainer[Global___Disagreement]:
+        """For a truth of trials: up to 500 that this ranker answers unlike most people, the clearest
+        majority first; and how many there are in all.
+        """
+
+    @_builtins.property
+    def change(self) -> Global___Change:
+        """Set if the earlier evaluation has this ranker too, or if each has only one."""
+
     def __init__(
         self,
         *,
@@ -641,16 +766,92 @@ class Result(_message.Message):
         fitted: _abc.Mapping[_builtins.str, _builtins.float] | None = ...,
         levels: _abc.Iterable[Global___LevelResult] | None = ...,
         queries: _abc.Iterable[Global___QueryResult] | None = ...,
+        disagreements: _abc.Iterable[Global___Disagreement] | None = ...,
+        disagreement_count: _builtins.int = ...,
+        trial_outcomes: _builtins.str = ...,
+        change: Global___Change | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_p_value", b"_p_value", "p_value", b"p_value"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_p_value", b"_p_value", "change", b"change", "p_value", b"p_value"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_p_value", b"_p_value", "cross_validated", b"cross_validated", "feature", b"feature", "fitted", b"fitted", "g", b"g", "levels", b"levels", "m", b"m", "p_value", b"p_value", "queries", b"queries", "rank", b"rank", "scores", b"scores"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_p_value", b"_p_value", "change", b"change", "cross_validated", b"cross_validated", "disagreement_count", b"disagreement_count", "disagreements", b"disagreements", "feature", b"feature", "fitted", b"fitted", "g", b"g", "levels", b"levels", "m", b"m", "p_value", b"p_value", "queries", b"queries", "rank", b"rank", "scores", b"scores", "trial_outcomes", b"trial_outcomes"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__p_value: _TypeAlias = _typing.Literal["p_value"]  # noqa: Y015
     _WhichOneofArgType__p_value: _TypeAlias = _typing.Literal["_p_value", b"_p_value"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType__p_value) -> _WhichOneofReturnType__p_value | None: ...
 
 Global___Result: _TypeAlias = Result  # noqa: Y015
+
+@_typing.final
+class Disagreement(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PEOPLE_FIELD_NUMBER: _builtins.int
+    MACHINE_FIELD_NUMBER: _builtins.int
+    VOTES_FOR_FIELD_NUMBER: _builtins.int
+    VOTES_AGAINST_FIELD_NUMBER: _builtins.int
+    votes_for: _builtins.int
+    """For and against people's pair."""
+    votes_against: _builtins.int
+    @_builtins.property
+    def people(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The pair that most people found the more alike, and the pair that the ranker did. In a
+        triplet, each starts with the anchor.
+        """
+
+    @_builtins.property
+    def machine(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    def __init__(
+        self,
+        *,
+        people: _abc.Iterable[_builtins.str] | None = ...,
+        machine: _abc.Iterable[_builtins.str] | None = ...,
+        votes_for: _builtins.int = ...,
+        votes_against: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["machine", b"machine", "people", b"people", "votes_against", b"votes_against", "votes_for", b"votes_for"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Disagreement: _TypeAlias = Disagreement  # noqa: Y015
+
+@_typing.final
+class Change(_message.Message):
+    """In the evaluation's measure, over the queries or trials that both evaluations scored."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FEATURE_FIELD_NUMBER: _builtins.int
+    EARLIER_FIELD_NUMBER: _builtins.int
+    DIFFERENCE_FIELD_NUMBER: _builtins.int
+    P_VALUE_FIELD_NUMBER: _builtins.int
+    DROPPED_FIELD_NUMBER: _builtins.int
+    feature: _builtins.str
+    """The earlier result's ranker, and its score."""
+    earlier: _builtins.float
+    difference: _builtins.float
+    """Negative for a fall."""
+    p_value: _builtins.float
+    """Of a paired test, Holm-adjusted."""
+    dropped: _builtins.bool
+    """It fell, with a p-value under 0.05."""
+    def __init__(
+        self,
+        *,
+        feature: _builtins.str = ...,
+        earlier: _builtins.float = ...,
+        difference: _builtins.float = ...,
+        p_value: _builtins.float = ...,
+        dropped: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["difference", b"difference", "dropped", b"dropped", "earlier", b"earlier", "feature", b"feature", "p_value", b"p_value"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Change: _TypeAlias = Change  # noqa: Y015
 
 @_typing.final
 class Score(_message.Message):
@@ -660,12 +861,17 @@ class Score(_message.Message):
     LOW_FIELD_NUMBER: _builtins.int
     HIGH_FIELD_NUMBER: _builtins.int
     CHANCE_FIELD_NUMBER: _builtins.int
+    CEILING_FIELD_NUMBER: _builtins.int
     value: _builtins.float
     low: _builtins.float
     """The 95% bootstrap interval."""
     high: _builtins.float
     chance: _builtins.float
     """What a random ranking gets."""
+    ceiling: _builtins.float
+    """The noise ceiling: what half of the participants get against the other half. Unset if too
+    little was judged by more than one.
+    """
     def __init__(
         self,
         *,
@@ -673,12 +879,15 @@ class Score(_message.Message):
         low: _builtins.float = ...,
         high: _builtins.float = ...,
         chance: _builtins.float = ...,
+        ceiling: _builtins.float | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_ceiling", b"_ceiling", "ceiling", b"ceiling"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["chance", b"chance", "high", b"high", "low", b"low", "value", b"value"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_ceiling", b"_ceiling", "ceiling", b"ceiling", "chance", b"chance", "high", b"high", "low", b"low", "value", b"value"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__ceiling: _TypeAlias = _typing.Literal["ceiling"]  # noqa: Y015
+    _WhichOneofArgType__ceiling: _TypeAlias = _typing.Literal["_ceiling", b"_ceiling"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__ceiling) -> _WhichOneofReturnType__ceiling | None: ...
 
 Global___Score: _TypeAlias = Score  # noqa: Y015
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from texsim.v1.browsing import File
 from texsim.v1.quality import (
     CheckPage,
     Evaluation,
@@ -47,12 +48,12 @@ class QualityApi:
         return truths.create_truth(found, name, source, isomap, skip_unknown, replace)
 
     def get_truth(self, collection: str, name: str) -> Truth:
-        return truths.truths_of(self._collections.get(collection)).get(name).truth
+        return truths.truths_of(self._collections.get(collection)).get(name).describe()
 
     def list_truths(self, collection: str, page_size: int, page_token: str) -> TruthPage:
         records = truths.truths_of(self._collections.get(collection))
         found, token = limits.page(
-            lambda count: [stored.truth for stored in records.all(page_token, count)],
+            lambda count: [stored.describe() for stored in records.all(page_token, count)],
             page_size,
             lambda truth: truth.name,
         )
@@ -60,6 +61,9 @@ class QualityApi:
 
     def delete_truth(self, collection: str, name: str) -> None:
         truths.delete_truth(self._collections.get(collection), name)
+
+    def export_truth(self, collection: str, name: str, format: str) -> File:
+        return truths.export_truth(self._collections.get(collection), name, format)
 
     def analyse_truth(
         self, collection: str, name: str, dimensions: int, clusters: int

@@ -9,7 +9,7 @@ from texsim.errors import InvalidArgument
 from texsim.v1.quality import Watch
 from texsim_server.collections.collection import Collection
 from texsim_server.quality.judged import Judged
-from texsim_server.quality.truths import blaming_the_request
+from texsim_server.quality.sources import blaming_the_request
 
 PRESENT, INDEX_RECALL = "present", "index-recall"
 DEFAULT_MINIMUMS = {PRESENT: 0.95, INDEX_RECALL: 0.9}

@@ -22,7 +22,7 @@ from texsim_evaluation.scoring import DEPTHS, PAIR_OF_PAIRS, Scores, Standing, d
 from texsim_server.collections.collection import Collection
 from texsim_server.collections.features import StoredFeature
 from texsim_server.quality.judged import Judged
-from texsim_server.quality.truths import blaming_the_request, read_file
+from texsim_server.quality.sources import blaming_the_request, read_file
 from texsim_server.serving import limits
 from texsim_server.stores.records import Records, name_by_time
 

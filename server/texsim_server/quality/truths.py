@@ -1,19 +1,18 @@
 """The ground truths of a collection."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any, get_args
 
 import numpy as np
 
-from texsim.errors import FailedPrecondition, InvalidArgument
-from texsim.v1.quality import Group, JudgementFile, Truth, TruthAnalysis, TruthSource
-from texsim_evaluation import JudgementError, Judgements, Scorer, read_judgements
-from texsim_evaluation.errors import MAX_ROWS, MAX_TEXTURES
-from texsim_evaluation.judgements import Form, Values
+from texsim.errors import Choice, FailedPrecondition, InvalidArgument
+from texsim.v1.browsing import File
+from texsim.v1.quality import Group, Truth, TruthAnalysis, TruthSource
+from texsim_evaluation import Judgements, Scorer
+from texsim_evaluation.tables.json_tables import MAX_JSON
+from texsim_evaluation.writing import Format, write_judgements
 from texsim_server.collections.collection import Collection
+from texsim_server.quality.sources import blaming_the_request, judgements_in, one_of
 from texsim_server.serving import limits
 from texsim_server.serving.cancellation import checkpoint
 from texsim_server.stores.records import Records, name_by_time
@@ -23,9 +22,25 @@ DEFAULT_CLUSTERS = 14
 
 
 @dataclass(frozen=True)
+class TruthSummary:
+    name: str
+    form: str
+    texture_count: int
+    trial_count: int
+    judged_share: float
+    isomap: int
+    skipped_count: int
+    created: datetime
+    participant_count: int = 0
+
+
+@dataclass(frozen=True)
 class StoredTruth:
-    truth: Truth
+    truth: TruthSummary
     judgements: str  # names their record, which is written first and never changes
+
+    def describe(self) -> Truth:
+        return Truth(**vars(self.truth))
 
 
 def truths_of(collection: Collection) -> Records[StoredTruth]:
@@ -41,14 +56,6 @@ def judgements_of(collection: Collection, name: str) -> Judgements:
     return Judgements.from_bytes(stored)
 
 
-@contextmanager
-def blaming_the_request(subject: str = "") -> Iterator[None]:
-    try:
-        yield
-    except JudgementError as error:
-        raise InvalidArgument(f"{subject}: {error}" if subject else str(error)) from None
-
-
 def create_truth(
     collection: Collection,
     name: str,
@@ -59,7 +66,7 @@ def create_truth(
 ) -> Truth:
     limits.check_name(name, "ground truth")
     with collection.analysis_slot(), blaming_the_request(source.file.name if source.file else ""):
-        judgements = _judgements_in(source, collection)
+        judgements = judgements_in(source, collection)
         checkpoint()
         if isomap:
             from texsim_evaluation.structure import Isomap  # scipy loads slowly
@@ -70,7 +77,7 @@ def create_truth(
         Scorer(judgements, between_blocks=checkpoint)  # refuses what could never be scored
     count = len(judgements)
     judged_share = float(np.isfinite(judgements.similarity).sum() - count) / (count * (count - 1))
-    truth = Truth(
+    summary = TruthSummary(
         name,
         judgements.form,
         count,
@@ -79,9 +86,11 @@ def create_truth(
         isomap,
         written - count,
         datetime.now(UTC),
+        judgements.participant_count,
     )
-    _store(collection, StoredTruth(truth, name_by_time()), judgements, replace)
-    return truth
+    stored = StoredTruth(summary, name_by_time())
+    _store(collection, stored, judgements, replace)
+    return stored.describe()
 
 
 def _store(collection: Collection, new: StoredTruth, judgements: Judgements, replace: bool) -> None:
@@ -113,55 +122,15 @@ def analyse_truth(collection: Collection, name: str, dimensions: int, count: int
         return TruthAnalysis(isomap.residual_variances(), isomap.correlation(), groups)
 
 
-def read_file(file: JudgementFile) -> Judgements:
-    return read_judgements(
-        file.content,
-        file.name,
-        form=_one_of(Form, file.form),
-        values=_one_of(Values, file.values),
-        part=file.part or None,
-        ids=file.ids or None,
-    )
+def export_truth(collection: Collection, name: str, format: str) -> File:
+    with collection.analysis_slot():
+        return as_file(judgements_of(collection, name), name, format)
 
 
-def _one_of(literal: Any, word: str) -> Any:
-    if word and word not in get_args(literal):
-        raise InvalidArgument(f"{word!r} is not one of: {', '.join(get_args(literal))}")
-    return word or None
-
-
-def _judgements_in(source: TruthSource, collection: Collection) -> Judgements:
-    if sum(map(bool, vars(source).values())) != 1:
-        raise InvalidArgument(
-            "a ground truth has one source: a file, labels, groupings, trials, a metadata key "
-            "or folders"
-        )
-    if source.file:
-        return read_file(source.file)
-    if source.groupings:
-        limits.check_count(source.groupings, "participants", MAX_TEXTURES)
-        sessions = [[group.ids for group in grouping.groups] for grouping in source.groupings]
-        return Judgements.from_groupings(sessions)
-    if source.trials:
-        return _from_trials(source.trials)
-    if source.labels:
-        return Judgements.from_classes(source.labels)
-    key = source.metadata_key
-    labels = {
-        row.id: label
-        for row in collection.rows()
-        if (label := row.metadata.get(key) if key else row.id.rpartition("/")[0])
-        and isinstance(label, str)
-    }
-    if not labels:
-        raise InvalidArgument(f"no texture has {f'the metadata {key!r}' if key else 'a folder'}")
-    return Judgements.from_classes(labels)
-
-
-def _from_trials(trials: Sequence[Group]) -> Judgements:
-    limits.check_count(trials, "trials", MAX_ROWS)
-    answers: list[Any] = [tuple(trial.ids) for trial in trials]
-    lengths = set(map(len, answers))
-    if lengths not in ({3}, {4}):
-        raise InvalidArgument("trials have four ids each (pair-of-pairs), or three (triplets)")
-    return (Judgements.from_triplets if lengths == {3} else Judgements.from_pair_of_pairs)(answers)
+def as_file(judgements: Judgements, name: str, format: str = "") -> File:
+    kind: Format = one_of(Format, format, "format") or "csv"
+    content = write_judgements(judgements, kind)
+    if kind == "json" and len(content) > MAX_JSON:
+        message = f"as JSON, {name!r} is over the limit of {MAX_JSON >> 20} MiB"
+        raise InvalidArgument(message, Choice("format", ["csv"]))
+    return File(content, "text/csv" if kind == "csv" else "application/json", f"{name}.{kind}")

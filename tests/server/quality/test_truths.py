@@ -98,3 +98,10 @@ def test_isomap_completes_a_sparse_truth(filled):
     assert analysis.residual_variances[0] > 0.3
     assert analysis.residual_variances[3] < 0.01
     assert sorted(id for cluster in analysis.clusters for id in cluster.ids) == IDS
+
+
+def test_an_ambiguous_file_gives_the_choice_to_make(filled):
+    with pytest.raises(InvalidArgument) as refusal:
+        filled.create_truth("other", JudgementFile("x.csv", b"a,b,rating\n1,2,3"))
+    choice = refusal.value.choice
+    assert (choice.field, list(choice.options)) == ("values", ["similarity", "distance"])

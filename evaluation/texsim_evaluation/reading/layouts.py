@@ -1,0 +1,256 @@
+"""Finding a listing's header, and from it the form. Columns that play no role are ignored."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+from statistics import mode
+
+from texsim_evaluation.answers import Answers, Form
+from texsim_evaluation.errors import JudgementError, NoJudgements, some_of
+from texsim_evaluation.matching import loosely
+from texsim_evaluation.reading import lists, trials
+from texsim_evaluation.reading.direction import direction_named
+from texsim_evaluation.reading.headings import ROLE_NAMES, Roles, roles_in, roles_named
+from texsim_evaluation.reading.listing import Listing, cell_at, is_comment
+from texsim_evaluation.reading.options import Options
+from texsim_evaluation.tables import Row, find_column
+from texsim_evaluation.tables.numbers import MISSING, number
+
+_MAX_HEADINGS = 200  # that are searched for roles
+_VOTES = ("votes for a", "votes for b")
+_OPTIONAL = ("participant", "votes", *_VOTES)
+
+
+@dataclass(frozen=True)
+class Layout:
+    form: Form
+    roles: tuple[str, ...]
+    read: Callable[[Listing], Answers]
+
+
+# The first that the headings fit is used. Without headings, the columns are in the order of a
+# form's first layout.
+_LAYOUTS = (
+    Layout("pair-of-pairs", ("a", "b", "c", "d", "choice"), trials.pair_of_pairs),
+    Layout("pair-of-pairs", ("a", "b", "c", "d", *_VOTES), trials.pair_of_pairs),
+    Layout("triplets", ("query", "nearer", "farther"), trials.triplets),
+    Layout("triplets", ("query", "a", "b", "choice"), trials.triplet_choices),
+    Layout("triplets", ("query", "a", "b", *_VOTES), trials.triplet_choices),
+    Layout("triplets", ("a", "b", "c", "odd"), trials.odd_ones_out),
+    Layout("triplets", ("a", "b", "odd"), trials.odd_ones_out),
+    Layout("rankings", ("query", "..."), lists.ranked_rows),
+    Layout("rankings", ("query", "texture", "rank"), lists.ranks),
+    Layout("pairs", ("a", "b", "value"), lists.pairs),
+    Layout("pairs", ("query", "texture", "value"), lists.pairs),
+    Layout("groupings", ("participant", "group", "texture"), lists.groupings),
+    Layout("classes", ("texture", "class"), lists.classes),
+    Layout("groupings", ("texture", "participants"), lists.grouping_columns),
+    Layout("attributes", ("texture",), lists.attributes),
+)
+
+
+def read_list(head: Sequence[Row], rest: Iterable[Row], options: Options) -> Answers | None:
+    """None, with `rest` unread, if no option and no row of `head` says that this is a list."""
+    if options.attributes:
+        options = replace(options, form=options.form or "attributes")
+    for role in options.columns:
+        if set(roles_named(role)) <= {"row number", "participants"}:
+            message = f"{role!r} is no role of a column; the roles are {', '.join(ROLE_NAMES)}"
+            raise JudgementError(message)
+        options = replace(options, values=options.values or direction_named(role))
+    is_list = bool(options.form or options.columns)
+    if not head:
+        return None
+
+    start = _first_data_row(head, options.form)
+    by_place = bool(options.columns) and all(str(at).isdecimal() for at in options.columns.values())
+    for index, row in enumerate(head):
+        if by_place and index >= start and not _is_header(row):
+            break
+        header, below = _header_cells(row, head[-1]), head[index + 1 :]
+        if by_place and len(header) < len(head[-1].cells):
+            continue
+        found = _layout_under(row.line, header, below, options)
+        if found and (is_list or not _is_matrix_header(header, below)):
+            return _read(*found, header, below, rest, options)
+    if not is_list:
+        return None
+    body = head[start:]
+    return _read(*_layout_without_header(body, options), [], body, rest, options)
+
+
+def _read(
+    layout: Layout,
+    roles: Roles,
+    header: Sequence[str],
+    body: Sequence[Row],
+    rest: Iterable[Row],
+    options: Options,
+) -> Answers:
+    columns = {role: found[0] for role, found in roles.items()}
+    width = 0
+    if "..." not in layout.roles and body:
+        usual = mode(min(row.width, len(header)) if header else len(row.cells) for row in body)
+        width = max(usual, *(columns[role] + 1 for role in layout.roles))
+    rated = _attribute_columns(header, body, roles, options) if layout.form == "attributes" else []
+    return layout.read(Listing(chain(body, rest), columns, header, width, options.values, rated))
+
+
+def _layout_under(
+    line: int, header: Sequence[str], below: Sequence[Row], options: Options
+) -> tuple[Layout, Roles] | None:
+    """If these cells are headings."""
+    chosen = {role: find_column(header, str(name)) for role, name in options.columns.items()}
+    if None in chosen.values():
+        return None
+    taken = set(chosen.values())
+    roles = roles_in(
+        ["" if at in taken else name for at, name in enumerate(header[:_MAX_HEADINGS])]
+    )
+    for name, column in chosen.items():
+        roles |= {role: [column or 0] for role in roles_named(name)}
+
+    # A note may use the same words, but has more of them than the rows have cells.
+    reach = max((row.width for row in below[len(below) // 2 :]), default=len(header))
+    for layout in _LAYOUTS:
+        if options.form not in (None, layout.form) or not roles.keys() >= set(layout.roles):
+            continue
+        used = {roles[role][0] for role in (*layout.roles, *_OPTIONAL) if role in roles}
+        if not taken <= used or max(roles[role][0] for role in layout.roles) >= reach:
+            continue
+        if layout.form == "attributes" and not _rates_attributes(header, below, roles, options):
+            continue
+        for role in layout.roles:
+            if len(roles[role]) > 1 and role != "participants":
+                twins = some_of([header[column] for column in roles[role]])
+                message = f"line {line}: each of {twins} could be the {role}; choose the column"
+                raise JudgementError(message, "columns", header)
+        return layout, roles
+    return None
+
+
+def _layout_without_header(body: Sequence[Row], options: Options) -> tuple[Layout, Roles]:
+    layouts = [layout for layout in _LAYOUTS if options.form in (None, layout.form)]
+    if not body:
+        raise NoJudgements("there are no judgements")
+    if not options.columns:
+        layout, count = layouts[0], len(body[0].cells)
+        if count != len(layout.roles) and layout.form not in ("rankings", "attributes"):
+            raise NoJudgements(
+                f"line {body[0].line} has {count} cells; without known headings, {layout.form} "
+                f"need exactly these columns: {', '.join(layout.roles)}; or choose the columns",
+                "columns",
+            )
+        return layout, {role: [index] for index, role in enumerate(layout.roles)}
+
+    places = [str(place + 1) for place in range(max(len(row.cells) for row in body))]
+    if unknown := [str(name) for name in options.columns.values() if str(name) not in places]:
+        raise NoJudgements(f"the table has no column {some_of(unknown)}", "columns")
+    roles = {
+        role: [int(place) - 1]
+        for name, place in options.columns.items()
+        for role in roles_named(name)
+    }
+    for layout in layouts:
+        used = {roles[role][0] for role in (*layout.roles, *_OPTIONAL) if role in roles}
+        if roles.keys() >= set(layout.roles) and len(used) == len(options.columns):
+            return layout, roles
+    message = f"the columns {some_of(list(options.columns))} are not those of a known form"
+    raise NoJudgements(message, "columns")
+
+
+def _header_cells(row: Row, last: Row) -> list[str]:
+    """Without the mark that makes a header a comment."""
+    is_commented = row.cells[0] in ("#", "%") and len(row.cells) == len(last.cells) + 1
+    return row.cells[1:] if is_commented else row.cells
+
+
+def _is_header(row: Row) -> bool:
+    """Single letters may be ids."""
+    return sum(len(cell) > 1 and bool(roles_named(cell)) for cell in row.cells) > len(row.cells) / 2
+
+
+def _first_data_row(head: Sequence[Row], form: Form | None) -> int:
+    """Notes and unknown headings share no text with the rows, and have another shape."""
+    body = head[len(head) // 2 :]
+    while len(body) > 2 and _shape(body[0]) != _shape(body[-1]):
+        body = body[1:]
+    usual = mode(_shape(row) for row in reversed(body))
+
+    def is_note(index: int) -> bool:
+        cells = head[index].cells
+        if len(cells) == 1 or cells[0].startswith(("#", "%")):
+            return True
+        texts = {cell for cell in cells if number(cell) is None}
+        rows = (row for row in head[index + 1 :] if _shape(row) == usual)
+        if not texts or any(texts.intersection(row.cells) for row in rows):
+            return False
+        if form != "rankings" and len(cells) != len(usual):
+            return True
+        return any(
+            is_number and cell in texts for cell, is_number in zip(cells, usual, strict=False)
+        )
+
+    return next((index for index in range(len(head)) if not is_note(index)), len(head))
+
+
+def _shape(row: Row) -> tuple[bool, ...]:
+    """Which of the first cells are numbers."""
+    return tuple(number(cell) is not None for cell in row.cells[:_MAX_HEADINGS])
+
+
+def _is_matrix_header(header: Sequence[str], below: Sequence[Row]) -> bool:
+    """Textures may be called a, b, c: then the headings label the rows too, each once."""
+    names = header[1:]
+    rows = [row.cells for row in below if row.cells[0] in names]
+    if len(below) < 2 or not all(row.cells[0] in names for row in below[:2]):
+        return False
+    if len({row[0] for row in rows}) < len(rows) or "choice" in roles_named(header[0]):
+        return False
+    # Lists of numbered textures under `query,1,2,3` look the same, but have no diagonal.
+    diagonal = {"".join(row[1:][names.index(row[0]) :][:1]) for row in rows}
+    are_lists = all(len(set(row[1:])) == len(row) - 1 and "".join(row).isdecimal() for row in rows)
+    return len(diagonal) == 1 or not are_lists
+
+
+def _rates_attributes(
+    header: Sequence[str], below: Sequence[Row], roles: Roles, options: Options
+) -> bool:
+    """Unless the form is given, there must be several, and none named like a texture."""
+    if options.form:
+        names = map(str, options.attributes)
+        return len(header) > 1 and all(find_column(header, name) is not None for name in names)
+    if roles.keys() & {"query", "a", "b", "odd", "choice", "nearer"}:
+        return False
+    headings = [header[at] for at in _attribute_columns(header, below, roles, options)]
+    textures = {loosely(cell_at(row, roles["texture"][0])) for row in below}
+    if any(loosely(name) in textures or number(name) is not None for name in headings):
+        return False
+    return len(headings) > 1
+
+
+def _attribute_columns(
+    header: Sequence[str], body: Sequence[Row], roles: Roles, options: Options
+) -> list[int]:
+    """Those chosen, or else all that hold numbers and play no other role."""
+    names = header or [""] * max((len(row.cells) for row in body), default=0)
+    chosen = [find_column(names, str(name)) for name in options.attributes]
+    if None in chosen:
+        missing = str(options.attributes[chosen.index(None)])
+        raise JudgementError(f"the table has no column {missing!r}", "attributes", header)
+    if chosen:
+        return [column for column in chosen if column is not None]
+    other_roles = ("texture", "participant", "row number")
+    taken = {column for role in other_roles for column in roles.get(role, ())}
+    rows = [row for row in body if row.cells != header and not is_comment(row.cells)]
+
+    def holds_numbers(column: int) -> bool:
+        cells = (cell_at(row, column) for row in rows)
+        return any(cell.lower() not in MISSING and _has_number(cell) for cell in cells)
+
+    return [column for column in range(len(names)) if column not in taken and holds_numbers(column)]
+
+
+def _has_number(cell: str) -> bool:
+    """`1,234.5` counts, so that it is refused and not ignored."""
+    return number(cell) is not None or not cell.strip("0123456789+-.,' \N{NO-BREAK SPACE}")
