@@ -72,7 +72,7 @@ def find_materials(sizes: Mapping[str, int]) -> dict[str, Member]:
     for id in sizes:
         member = read_name(id)
         groups[member.material.lower()][id] = member
-    members = {}
+    members: dict[str, Member] = {}
     for group in groups.values():
         if len(group) > 1 and _is_material({member.map for member in group.values()}):
             members |= _with_one_colour_map(group, sizes)

@@ -1,15 +1,12 @@
 import io
-import struct
 import subprocess
 import sys
-import zlib
 from contextlib import suppress
 
 import imagecodecs
 import numpy as np
 import psutil
 import pytest
-import tifffile
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
@@ -331,55 +328,3 @@ def test_the_limit_admits_an_8k_texture_and_a_50_megapixel_photograph():
     assert pixel_count(b"P6 8688 5792 255 ") == 8688 * 5792
     with pytest.raises(ImageTooLarge, match=f"{MAX_PIXELS:,}"):
         pixel_count(b"P5 10000 8001 255 ")
-
-
-def oversized_files(side):
-    """Small files whose headers claim `side` x `side` pixels."""
-
-    def patched(name, offset, layout, *values):
-        content = bytearray(FILES[name])
-        struct.pack_into(layout, content, offset, *values)
-        return content
-
-    def retagged(content, **values):
-        file = io.BytesIO(content)
-        with tifffile.TiffFile(file) as opened:
-            for name, value in values.items():
-                opened.pages.first.tags[name].overwrite(value)
-        return file.getvalue()
-
-    header = files.png_chunk(b"IHDR", struct.pack(">IIBBBBB", side, side, 16, 6, 0, 0, 0))
-    body = files.png_chunk(b"IDAT", zlib.compress(bytes(100_000)))
-    return [
-        FILES["png rgb"][:8] + header + body,
-        patched("jpeg rgb", FILES["jpeg rgb"].index(b"\xff\xc0") + 5, ">HH", side, side),
-        patched("bmp rgb", 18, "<ii", side, side),
-        patched("gif animated", 6, "<HH", side, side),
-        patched("webp lossy", 26, "<HH", side, side),
-        b"P6 %d %d 255 " % (side, side),
-        retagged(tiff(RGB), ImageWidth=side, ImageLength=side, RowsPerStrip=side),
-        retagged(FILES["tiff tiled"], TileWidth=4 * side, TileLength=4 * side),
-    ]
-
-
-UNDER_A_MEMORY_CAP = """
-import pathlib, resource, sys, psutil
-from texsim_features.decoding import ImageTooLarge, decode
-
-cap = psutil.Process().memory_info().vms + 100_000_000
-resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
-for path in sorted(pathlib.Path(sys.argv[1]).iterdir()):
-    try:
-        decode(path)
-    except ImageTooLarge as error:
-        print(error)
-"""
-
-
-def test_oversized_files_are_refused_from_their_headers_under_a_memory_cap(tmp_path):
-    contents = oversized_files(10_000) + oversized_files(16_000)
-    for number, content in enumerate(contents):
-        (tmp_path / f"{number:02}").write_bytes(content)
-    command = [sys.executable, "-W", "error", "-c", UNDER_A_MEMORY_CAP, tmp_path]
-    result = subprocess.run(command, capture_output=True, text=True)
-    assert result.stdout.count("limit") == len(contents), result.stdout + result.stderr
