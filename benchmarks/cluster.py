@@ -2,6 +2,7 @@
 
 python -m benchmarks.cluster extraction [FEATURE...]
 python -m benchmarks.cluster search [TEXTURES]
+python -m benchmarks.cluster changes [TEXTURES]
 python -m benchmarks.cluster sizing [TEXTURES]
 """
 
@@ -23,6 +24,7 @@ from benchmarks.search import crops
 from benchmarks.timing import pertex_images
 from deploy import local_cluster as engines
 from deploy.local_cluster import Process
+from texsim.v1.textures import TextureUpdate
 from texsim_client import Client, Item, SuppliedFeature
 from texsim_features import Feature, Picture
 from texsim_server.backends import open_executor
@@ -90,6 +92,16 @@ def deploy(
     return Deployment(name, nodes, server, running.enter_context(Client(server.address)))
 
 
+def on_each_store(folder: Path, running: ExitStack) -> list[Deployment]:
+    lone = running.enter_context(engines.redis_server(folder / "lone" / "redis"))
+    three = running.enter_context(engines.redis_cluster(folder / "three"))
+    return [
+        deploy("embedded", folder / "embedded", running, []),
+        deploy("Redis", folder / "lone", running, [lone]),
+        deploy("Redis Cluster", folder / "three", running, three),
+    ]
+
+
 def settle(server: Process) -> None:
     """Wait for the index to finish its work in the background."""
     last = -1.0
@@ -138,13 +150,7 @@ def latencies(
 
 def search(folder: Path, running: ExitStack, textures: str = "100000") -> None:
     queries = crops.queries(VECTORS)
-    lone = running.enter_context(engines.redis_server(folder / "lone" / "redis"))
-    three = running.enter_context(engines.redis_cluster(folder / "three"))
-    deployments = [
-        deploy("embedded", folder / "embedded", running, []),
-        deploy("Redis", folder / "lone", running, [lone]),
-        deploy("Redis Cluster", folder / "three", running, three),
-    ]
+    deployments = on_each_store(folder, running)
     for deployment in deployments:
         rows = chain.from_iterable(crops.blocks(VECTORS, int(textures)))
         fill(deployment.client, "chi-square", len(queries[0]), rows)
@@ -153,6 +159,31 @@ def search(folder: Path, running: ExitStack, textures: str = "100000") -> None:
     print_row("Query", "Store", "Median, ms", "p99, ms", "Ratio", "Processor, ms a search")
     latencies(deployments, "vector", lambda client, n: client.search(vector=queries[n]))
     latencies(deployments, "id", lambda client, n: client.search(id=f"crops/{n * 17:08}"))
+
+
+def changes(folder: Path, running: ExitStack, textures: str = "200000") -> None:
+    """Adding, re-tagging and deleting 1,000 textures, with a filtered search after each."""
+    rows = np.random.default_rng(0).normal(size=(int(textures), 8))
+    items = [Item(f"new/{n}", None, {"class": "0"}, {"v": rows[n]}) for n in range(1000)]
+    steps: list[Callable[[Client], object]] = [
+        lambda client: client.ingest(items),
+        lambda client: client.update_textures([TextureUpdate(i.id, {"class": "1"}) for i in items]),
+        lambda client: client.delete_textures([item.id for item in items]),
+    ]
+
+    def milliseconds(client: Client, step: Callable[[Client], object]) -> float:
+        began = time.perf_counter()
+        step(client)
+        client.search(vector=rows[0], where={"class": "0"})
+        return 1000 * (time.perf_counter() - began)
+
+    print_row("Store", "Add, ms", "Re-tag", "Delete")
+    for deployment in on_each_store(folder, running):
+        fill(deployment.client, "euclidean", 8, rows)
+        settle(deployment.server)
+        turns = [[milliseconds(deployment.client, step) for step in steps] for _ in range(5)]
+        add, *others = np.median(turns, axis=0)
+        print_row(deployment.name, f"{add:.0f}", *(f"{other / add:.2f}x" for other in others))
 
 
 def sizing(folder: Path, running: ExitStack, textures: str = "100000") -> None:
@@ -190,7 +221,7 @@ def sizing(folder: Path, running: ExitStack, textures: str = "100000") -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (extraction, search, sizing)}
+    parts = {part.__name__: part for part in (extraction, search, changes, sizing)}
     if len(sys.argv) < 2 or sys.argv[1] not in parts:
         sys.exit(__doc__)
     with tempfile.TemporaryDirectory() as scratch, ExitStack() as started:

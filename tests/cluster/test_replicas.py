@@ -78,7 +78,7 @@ def test_a_client_reads_its_writes_on_any_replica(kind, tmp_path):
 
 
 def test_a_replica_that_fell_behind_the_stream_resynchronises(node, tmp_path, monkeypatch):
-    monkeypatch.setattr("texsim_server.stores.redis.scripts.REMEMBERED_WRITES", 1)
+    monkeypatch.setattr("texsim_server.stores.redis.store.LOG_LENGTH", 1)
     with replica_client(node, tmp_path, "one") as one, replica_client(node, tmp_path, "two") as two:
         one.create_collection("lbp-basic", size=64)
         one.ingest(items(range(5)))

@@ -16,6 +16,7 @@ from typer.testing import CliRunner
 from tests.servers import local_server, pattern, png
 from tests.trust import library
 from tests.trust.waiting import until
+from texsim.v1.textures import Source
 from texsim_cli.main import app
 from texsim_client import (
     AlreadyExists,
@@ -81,6 +82,32 @@ def test_a_restored_server_gives_the_same_answers(source, saved, fresh):
         (earlier,) = client.list_evaluations()
         again = client.evaluate("kinds")
         assert [each.scores for each in again.results] == [each.scores for each in earlier.results]
+
+
+def test_lists_sources_the_ranker_and_missing_vectors_are_restored(client, fresh, tmp_path):
+    supplied = [SuppliedFeature(name, "euclidean", 2) for name in ("a", "b")]
+    client.create_collection(supplied=supplied, ranker="a@1 b@3")
+    whole = Item("whole", None, {"tags": ["x", "y"], "one": ["z"]}, {"a": [0, 1], "b": [1, 2]})
+    half = Item("half", vectors={"a": [2, 3]}, source=Source("/wood", "half.png", 5, 2**62))
+    client.ingest([whole, half])
+    client.backup(tmp_path / "new", client.collection)
+    with Client(fresh.address, collection=client.collection) as copy:
+        copy.restore(tmp_path / "new")
+        assert copy.get_collection() == client.get_collection()
+        assert copy.get_texture("whole").metadata == whole.metadata
+        assert copy.get_texture("half").source == half.source
+        assert [hit.id for hit in copy.search(vector=[0, 0], feature="b").hits] == ["whole"]
+        assert copy.search(id="whole") == client.search(id="whole")
+
+
+def test_a_texture_that_is_renamed_during_a_backup_is_in_it(server, client, fresh, tmp_path):
+    client.create_collection(supplied=[SuppliedFeature("v", "euclidean", 1)])
+    client.ingest(Item(f"t{n}", vectors={"v": [n]}) for n in range(10))
+    chunks = BackupsApi(server.service).backup([client.collection])
+    content = next(chunks).content + next(chunks).content
+    client.rename("t9", "a")
+    content += b"".join(chunk.content for chunk in chunks)
+    assert restore(fresh, content, tmp_path) == {client.collection: 10}
 
 
 def test_the_commands_move_one_collection_or_all(source, tmp_path):
@@ -180,7 +207,7 @@ def test_a_damaged_or_truncated_file_restores_nothing(saved, fresh, tmp_path):
 
 
 def test_a_newer_format_is_refused(saved, fresh, tmp_path):
-    newer = rewritten(saved, lambda part: dataclasses.replace(part, format=2 * part.format))
+    newer = rewritten(saved, lambda part: dataclasses.replace(part, format=9 * part.format))
     with pytest.raises(FailedPrecondition, match="upgrade texsim"):
         restore(fresh, newer, tmp_path)
     assert_empty(fresh)

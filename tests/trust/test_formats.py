@@ -15,7 +15,7 @@ from tests.trust.make_format import FORMATS, STORE_FILE, UNFINISHED, history
 from texsim_client import Client
 from texsim_indexes import distance
 from texsim_server.backups import file as backup
-from texsim_server.stores.redis import store as redis
+from texsim_server.stores.redis import deployment as redis
 from texsim_server.stores.sqlite import database as sqlite
 
 FIXTURES = sorted(FORMATS.iterdir())

@@ -6,8 +6,9 @@ Each write has a random name of its own, so removing one never touches what anot
 import errno
 import hashlib
 import os
+import re
 import secrets
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
@@ -17,6 +18,7 @@ import fsspec
 from fsspec.implementations.local import LocalFileSystem
 
 from texsim.errors import FailedPrecondition, InvalidArgument, ResourceExhausted, Unavailable
+from texsim_server.serving.cancellation import checkpoint
 
 THREADS = 16
 REMOVALS_A_STEP = 8 * THREADS
@@ -44,7 +46,12 @@ class Originals:
     def mark(self, deployment: str) -> None:
         self._each(lambda path: self._write(path, b""), [self._marker(deployment)])
 
-    def check_mark(self, deployment: str) -> None:
+    def markers(self) -> list[str]:
+        """The files by which deployments have claimed this location."""
+        names = [path.rpartition("/")[2] for path in self._each(self._list, [self._root])[0]]
+        return [name for name in names if re.fullmatch("texsim-[0-9a-f]{24}", name)]
+
+    def check_marker(self, deployment: str) -> None:
         """Catches a replica that was given another location, and a folder that is not mounted."""
         if self._each(self._read, [self._marker(deployment)]) == [None]:
             raise Unavailable(
@@ -55,17 +62,22 @@ class Originals:
     def put(self, scope: str, contents: Mapping[str, bytes]) -> None:
         self._each(lambda name: self._write(self._path(scope, name), contents[name]), contents)
 
-    def get(self, scope: str, name: str) -> bytes | None:
-        return self._each(self._read, [self._path(scope, name)])[0]
+    def get(self, scope: str, names: Sequence[str]) -> dict[str, bytes | None]:
+        contents = self._each(self._read, [self._path(scope, name) for name in names])
+        return dict(zip(names, contents, strict=True))
 
     def remove(self, scope: str, names: Iterable[str]) -> None:
-        self._remove_all([self._path(scope, name) for name in names])
+        paths = [self._path(scope, name) for name in names]
+        for step in _steps(paths):
+            self._each(self._remove, step)
 
     def remove_scope(self, scope: str) -> None:
         """A folder at a time, which bounds the memory and the length of each step."""
         folder = self._folder(scope)
         for part in self._each(self._list, [folder])[0]:
-            self._remove_all(self._each(self._list, [part], LISTING_SECONDS)[0])
+            for step in _steps(self._each(self._list, [part], LISTING_SECONDS)[0]):
+                checkpoint()
+                self._each(self._remove, step)
         self._each(self._remove_folder, [folder])
 
     def close(self) -> None:
@@ -79,11 +91,6 @@ class Originals:
 
     def _path(self, scope: str, name: str) -> str:
         return f"{self._folder(scope)}/{name[:2]}/{name}"
-
-    def _remove_all(self, paths: list[str]) -> None:
-        """In steps, or other calls would time out in the queue for the threads."""
-        for start in range(0, len(paths), REMOVALS_A_STEP):
-            self._each(self._remove, paths[start : start + REMOVALS_A_STEP])
 
     def _each(
         self,
@@ -127,6 +134,11 @@ class Originals:
     def _remove_folder(self, folder: str) -> None:
         with suppress(FileNotFoundError):
             self._files.rm(folder, recursive=True)
+
+
+def _steps(paths: list[str]) -> list[list[str]]:
+    """Short, or other calls would time out in the queue for the threads."""
+    return [paths[at : at + REMOVALS_A_STEP] for at in range(0, len(paths), REMOVALS_A_STEP)]
 
 
 def _write_durably(root: Path, path: Path, content: bytes) -> None:

@@ -1,39 +1,63 @@
 r"""The Lua that makes each change atomic.
 
-One shard of a scope is the Redis keys in `PARTS`. A texture's key is 8 bytes, big-endian.
+One shard of a scope is these Redis keys:
 
-    rows        hash        key -> JSON [id, digest, byte count, metadata, file]
+    rows        hash        key -> JSON [id, digest, byte count, metadata, file, source, revision]
     ids         sorted set  id \0 key
-    labels      sorted set  label \0 value \0 key
     vectors     hash        key identity -> vector
     identities  hash        identity -> how many vectors have it
-    loose       sorted set  files that no row names, scored by the time from which they may go
-    changes     stream      the id of the entry before, then + or - and a key for each change
-    tip         string      the id of the last change
+    orphans     sorted set  files that no row names, scored by the time from which they may go
+    log         stream      the id of the entry before, and the ids of the textures written
+    log_end     string      the id of the last entry
 
-The first line of a script makes Redis refuse it whole, not half way, when memory is full.
+A row that was written in format 1 ends with its file.
 """
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
-from texsim_server.stores.redis.shards import Routed, place
+from texsim_server.stores.redis.keys import deployment_key, redis_key
+from texsim_server.stores.redis.safety import LOST_DATA
 
-PARTS = ("rows", "ids", "labels", "vectors", "identities", "loose", "changes", "tip")
-REMEMBERED_WRITES = 1000  # by each shard
+PARTS = ("rows", "ids", "vectors", "identities", "orphans", "log", "log_end")
 
-_WRITES = "#!lua\n"
-_EVEN_IF_FULL = "#!lua flags=allow-oom\n"
-_READS = "#!lua flags=no-writes\n"
+# Setting the name again gives WAIT something to wait for even if the script changes nothing, as
+# when it repeats a write that Redis replicas had not received.
+_GUARD = f"""
+local deployment_key, deployment = table.remove(KEYS), table.remove(ARGV)
+if deployment ~= '' then
+    if redis.call('GET', deployment_key) ~= deployment then
+        return redis.error_reply("ERR it {LOST_DATA}")
+    end
+    redis.call('SET', deployment_key, deployment)
+end
+"""
 
 
-def on_shard(script: str, shard: int, scope: str, *arguments: Any) -> Routed:
-    keys = [place(shard, scope, part) for part in PARTS]
-    return shard, ("EVAL", script, len(keys), *keys, *arguments)
+@dataclass(frozen=True)
+class Script:
+    """Redis refuses it whole, not half way, when memory is full, unless it runs `when_full`."""
+
+    lua: str
+    parts: Sequence[str] = PARTS
+    when_full: bool = False
+
+    def reading(self, shard: int, scope: str, arguments: Sequence[Any]) -> tuple[Any, ...]:
+        keys = [redis_key(shard, scope, part) for part in self.parts]
+        return "EVAL", f"#!lua flags=no-writes\n{self.lua}", len(keys), *keys, *arguments
+
+    def writing(
+        self, shard: int, scope: str, deployment: str, arguments: Sequence[Any]
+    ) -> tuple[Any, ...]:
+        keys = [*(redis_key(shard, scope, part) for part in self.parts), deployment_key(shard)]
+        header = "#!lua flags=allow-oom" if self.when_full else "#!lua"
+        return "EVAL", header + _GUARD + self.lua, len(keys), *keys, *arguments, deployment
 
 
-_SHARD = rf"""
-local {", ".join(PARTS)} = unpack(KEYS)
+_SHARD = f"local {', '.join(PARTS)} = unpack(KEYS)\n"
 
+_KEY_OF = r"""
 local function key_of(id)
     local member = redis.call('ZRANGEBYLEX', ids, '[' .. id .. '\0', '(' .. id .. '\1')[1]
     return member and member:sub(-8)
@@ -55,145 +79,110 @@ local function delete_vector(key, identity)
 end
 """
 
-_TEXTURES = r"""
-local events = {}
-
+# The log's length, then for each write: an action, the id, the revision expected ('' for none),
+# the new key, the new row's JSON before its file, its file, the JSON after, a count, and so many
+# identities and vectors. Gives which were applied, and the files that the caller should remove.
+WRITE_TEXTURES = Script(rf"""{_SHARD}{_KEY_OF}{_VECTORS}
 local function discard(file)
-    if file ~= '' then redis.call('ZADD', loose, 0, file) end
+    if file ~= '' then redis.call('ZADD', orphans, 0, file) end
 end
 
-local function delete_texture(key)
-    local id, _, _, metadata, file = unpack(cjson.decode(redis.call('HGET', rows, key)))
+local function remove(id, key, heir_of_vectors)
     redis.call('HDEL', rows, key)
     redis.call('ZREM', ids, id .. '\0' .. key)
-    for label, value in pairs(metadata) do
-        redis.call('ZREM', labels, label .. '\0' .. value .. '\0' .. key)
+    for _, identity in ipairs(redis.call('HKEYS', identities)) do
+        local vector = heir_of_vectors and redis.call('HGET', vectors, key .. identity)
+        if vector then put_vector(heir_of_vectors, identity, vector) end
+        delete_vector(key, identity)
     end
-    for _, identity in ipairs(redis.call('HKEYS', identities)) do delete_vector(key, identity) end
-    discard(file)
-    events[#events + 1] = '-' .. key
 end
 
--- Logs the changes. Gives the results, and the files that the caller should now remove.
-local function finish(results)
-    if #events > 0 then
-        local before = redis.call('GET', tip) or '0'
-        redis.call('SET', tip, redis.call(
-            'XADD', changes, 'MAXLEN', ARGV[1], '*', 'before', before, 'keys', table.concat(events)
-        ))
+local written = {{}}
+
+local function write(at)
+    local action, id, expected, key, before, file, after, count = unpack(ARGV, at, at + 7)
+    local old_key = key_of(id)
+    local old = old_key and cjson.decode(redis.call('HGET', rows, old_key))
+    local is_discarded = file ~= '' and (redis.call('ZSCORE', orphans, file) or '0') == '0'
+    if is_discarded or (old and (old[7] or 0)) ~= tonumber(expected) then
+        discard(file)
+        return 0
     end
-    local due = redis.call('ZRANGEBYSCORE', loose, 0, redis.call('TIME')[1], 'LIMIT', 0, 1000)
-    for _, file in ipairs(due) do discard(file) end
-    return {results, due}
+    if action == 'confirm' then return 1 end
+    if action == 'update' then
+        file = old[5]
+        if key ~= old_key then remove(id, old_key, key) end
+    elseif old then
+        remove(id, old_key)
+        discard(old[5])
+    end
+    if action ~= 'delete' then
+        redis.call('HSET', rows, key, before .. ',"' .. file .. '",' .. after)
+        redis.call('ZADD', ids, 0, id .. '\0' .. key)
+        redis.call('ZREM', orphans, file)
+        for v = at + 8, at + 6 + 2 * count, 2 do put_vector(key, ARGV[v], ARGV[v + 1]) end
+    end
+    written[#written + 1] = id
+    return 1
 end
-"""
+
+local applied, at = {{}}, 2
+while at <= #ARGV do
+    applied[#applied + 1] = write(at)
+    at = at + 8 + 2 * ARGV[at + 7]
+end
+if #written > 0 then
+    local previous = redis.call('GET', log_end) or '0'
+    local fields = {{'previous', previous, 'ids', table.concat(written, '\0')}}
+    redis.call('SET', log_end, redis.call('XADD', log, 'MAXLEN', ARGV[1], '*', unpack(fields)))
+end
+local due = redis.call('ZRANGEBYSCORE', orphans, 0, redis.call('TIME')[1], 'LIMIT', 0, 1000)
+for _, file in ipairs(due) do discard(file) end
+return {{applied, due}}
+""")
 
 # Seconds, then files about to be written.
-RESERVE_FILES = f"""{_WRITES}{_SHARD}
+RESERVE_FILES = Script(f"""{_SHARD}
 local expiry = redis.call('TIME')[1] + ARGV[1]
-for i = 2, #ARGV do redis.call('ZADD', loose, expiry, ARGV[i]) end
-"""
+for i = 2, #ARGV do redis.call('ZADD', orphans, expiry, ARGV[i]) end
+""")
 
-# Writes to remember, then for each texture: key, row, a count, and so many identities and vectors.
-PUT_TEXTURES = rf"""{_WRITES}{_SHARD}{_VECTORS}{_TEXTURES}
-local writes, at = {{}}, 2
-while at <= #ARGV do
-    local row = cjson.decode(ARGV[at + 1])
-    if row[5] ~= '' and (redis.call('ZSCORE', loose, row[5]) or '0') == '0' then
-        return redis.error_reply('TRYAGAIN the original was given up before its texture came')
-    end
-    writes[#writes + 1] = {{at, row}}
-    at = at + 3 + 2 * ARGV[at + 2]
-end
+FORGET_FILES = Script("redis.call('ZREM', KEYS[1], unpack(ARGV))", ["orphans"], when_full=True)
 
-local previous = {{}}
-for i, write in ipairs(writes) do
-    local at, id, _, _, metadata, file = write[1], unpack(write[2])
-    local key, old = ARGV[at], key_of(id)
-    previous[i] = old or false
-    if old == key then
-        discard(file)
-    else
-        if old then delete_texture(old) end
-        redis.call('HSET', rows, key, ARGV[at + 1])
-        redis.call('ZADD', ids, 0, id .. '\0' .. key)
-        for label, value in pairs(metadata) do
-            redis.call('ZADD', labels, 0, label .. '\0' .. value .. '\0' .. key)
-        end
-        for v = at + 3, at + 1 + 2 * ARGV[at + 2], 2 do put_vector(key, ARGV[v], ARGV[v + 1]) end
-        if file ~= '' then redis.call('ZREM', loose, file) end
-        events[#events + 1] = '+' .. key
-    end
-end
-return finish(previous)
-"""
-
-# Writes to remember, then ids.
-DELETE_TEXTURES = rf"""{_EVEN_IF_FULL}{_SHARD}{_VECTORS}{_TEXTURES}
-local previous = {{}}
-for i = 2, #ARGV do
-    local key = not ARGV[i]:find('\0', 1, true) and key_of(ARGV[i])
-    previous[i - 1] = key or false
-    if key then delete_texture(key) end
-end
-return finish(previous)
-"""
-
-# Ids. Gives key and row, joined, for each that is there.
-FIND_ROWS = f"""{_READS}{_SHARD}
+# A count, so many identities, then ids. Gives the key, row and vectors of each that exists.
+READ_TEXTURES = Script(
+    f"""local rows, ids, vectors = unpack(KEYS){_KEY_OF}
 local found = {{}}
-for _, id in ipairs(ARGV) do
-    local key = key_of(id)
-    if key then found[#found + 1] = key .. redis.call('HGET', rows, key) end
+for i = ARGV[1] + 2, #ARGV do
+    local key = key_of(ARGV[i])
+    if key then
+        local texture = {{key, redis.call('HGET', rows, key)}}
+        for j = 2, ARGV[1] + 1 do texture[j + 1] = redis.call('HGET', vectors, key .. ARGV[j]) end
+        found[#found + 1] = texture
+    end
 end
 return found
-"""
+""",
+    PARTS[:3],
+)
 
 # An identity, then keys and vectors by turns.
-PUT_VECTORS = f"""{_WRITES}{_SHARD}{_VECTORS}
+PUT_VECTORS = Script(f"""{_SHARD}{_VECTORS}
 for i = 2, #ARGV, 2 do
     if redis.call('HEXISTS', rows, ARGV[i]) == 1 then put_vector(ARGV[i], ARGV[1], ARGV[i + 1]) end
 end
-"""
+""")
 
 # A cursor of HSCAN, then identities. Gives the next cursor.
-DELETE_VECTORS = f"""{_EVEN_IF_FULL}{_SHARD}{_VECTORS}
+DELETE_VECTORS = Script(
+    f"""{_SHARD}{_VECTORS}
 local cursor, found = unpack(redis.call('HSCAN', rows, ARGV[1], 'COUNT', 100))
 for i = 1, #found, 2 do
     for j = 2, #ARGV do delete_vector(found[i], ARGV[j]) end
 end
 return cursor
-"""
+""",
+    when_full=True,
+)
 
-# On one sorted set: two bounds and a count. Gives the keys end to end, and the last member.
-PAGE_OF_KEYS = f"""{_READS}
-local members = redis.call('ZRANGEBYLEX', KEYS[1], ARGV[1], ARGV[2], 'LIMIT', 0, ARGV[3])
-local last = members[#members] or ''
-for i, member in ipairs(members) do members[i] = member:sub(-8) end
-return {{table.concat(members), last}}
-"""
-
-# On a kind's hash and the set of kinds: kind, name, value. To swap: "if", and any old value.
-_PUT_RECORD = """
-if ARGV[4] and redis.call('HGET', KEYS[1], ARGV[2]) ~= (ARGV[5] or false) then return 0 end
-redis.call('HSET', KEYS[1], ARGV[2], ARGV[3])
-redis.call('SADD', KEYS[2], ARGV[1])
-return 1
-"""
-PUT_RECORD = _WRITES + _PUT_RECORD
-PUT_MARK = _EVEN_IF_FULL + _PUT_RECORD
-
-DELETE_RECORD = f"""{_EVEN_IF_FULL}
-local deleted = redis.call('HDEL', KEYS[1], ARGV[2])
-if redis.call('EXISTS', KEYS[1]) == 0 then redis.call('SREM', KEYS[2], ARGV[1]) end
-return deleted
-"""
-
-ANNOUNCE = f"{_EVEN_IF_FULL}redis.call('SET', KEYS[1], ARGV[1])"
-
-# A holder, and milliseconds.
-LEASE = f"""{_EVEN_IF_FULL}
-if (redis.call('GET', KEYS[1]) or ARGV[1]) ~= ARGV[1] then return 0 end
-redis.call('SET', KEYS[1], ARGV[1])
-return redis.call('PEXPIRE', KEYS[1], ARGV[2])
-"""
+DELETE_KEYS = Script("redis.call('UNLINK', unpack(KEYS))", when_full=True)

@@ -2,254 +2,230 @@
 
 import json
 import logging
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from itertools import chain
-from typing import Any, TypeVar, cast
+from typing import Any
 
-import numpy as np
-
-from texsim.errors import FailedPrecondition, TexsimError
-from texsim_server.stores.protocol import SERVER, Changes, Keys, Row, Write
+from texsim.errors import TexsimError
+from texsim_server.stores.protocol import (
+    LostOriginal,
+    Page,
+    Row,
+    SourceFile,
+    StoredTexture,
+    Write,
+    to_json,
+)
 from texsim_server.stores.redis import scripts
-from texsim_server.stores.redis.history import History, Tips
-from texsim_server.stores.redis.listing import KEY_BYTES, ids_after, keys_between
+from texsim_server.stores.redis.changelog import LOG_LENGTH, RedisChangeLog
+from texsim_server.stores.redis.deployment import join
+from texsim_server.stores.redis.keys import (
+    KEY_BYTES,
+    SHARDS,
+    by_shard,
+    home_shard,
+    redis_key,
+    shard_of_id,
+    shard_of_key,
+)
 from texsim_server.stores.redis.originals import Originals, new_name
 from texsim_server.stores.redis.records import RedisRecords
-from texsim_server.stores.redis.scripts import on_shard
-from texsim_server.stores.redis.shards import SHARDS, Shards, place, shard_of_id, shard_of_key
+from texsim_server.stores.redis.shards import Shards
 
-FORMAT_VERSION = 1
-FORMAT_KEY = place(0, SERVER, "format")  # holds the version, a space, and the deployment's name
 UPLOAD_SECONDS = 3600  # after this, a file that no row names was left by a replica that died
-
-Item = TypeVar("Item")
+STEP = 200  # rows or ids a shard, few enough not to keep Redis from its other clients
 
 log = logging.getLogger(__name__)
 
 
-class RedisStore(RedisRecords):
+class RedisStore(RedisRecords, RedisChangeLog):
     """See `Store` for what each method promises, and `scripts` for the layout."""
 
     shared = True
 
     def __init__(self, url: str, originals: str) -> None:
         super().__init__(Shards(url))
-        self._history = History(self._shards)
         with ExitStack() as parts:
             parts.callback(self._shards.close)
             self._originals = Originals(originals)
             parts.callback(self._originals.close)
-            self._deployment = self._join()
+            self._deployment = join(self._shards, self._originals)
+            self._shards.expect(self._deployment)
             self._parts = parts.pop_all()
 
-    def _join(self) -> str:
-        """Name a new deployment, or check that this one's format and originals are ours."""
-        stamp: bytes | None = self._shards.read_one(0, "GET", FORMAT_KEY)
-        if stamp is None:
-            deployment = new_name()
-            self._originals.mark(deployment)
-            ours = f"{FORMAT_VERSION} {deployment}".encode()
-            stamp = self._shards.write_one(0, "SET", FORMAT_KEY, ours, "NX", "GET") or ours
-        version, _, deployment = stamp.decode().partition(" ")
-        if int(version) > FORMAT_VERSION:
-            raise FailedPrecondition(
-                f"this Redis has format {version}, from a newer texsim; this one reads format "
-                f"{FORMAT_VERSION}: upgrade texsim"
-            )
-        self._originals.check_mark(deployment)
-        return deployment
-
-    def put_textures(self, scope: str, writes: Sequence[Write]) -> list[int | None]:
-        previous: dict[int, int | None] = dict(self._repeats(scope, writes))
-        new = {at: write for at, write in enumerate(writes) if at not in previous}
-        files = self._upload(scope, new)
-        changes = {
-            at: (shard_of_key(write.row.key), _arguments(write, files.get(at, "")))
-            for at, write in new.items()
+    def write(self, scope: str, writes: Sequence[Write]) -> list[bool]:
+        groups = by_shard(writes, lambda write: shard_of_id(write.id))
+        files = self._upload(scope, writes)
+        arguments = {
+            shard: [LOG_LENGTH, *chain(*(_arguments(w, files.get(w.id, "")) for w in group))]
+            for shard, group in groups.items()
         }
-        previous |= self._change_textures(scripts.PUT_TEXTURES, scope, changes)
-        return [previous[at] for at in range(len(writes))]
+        only_deletes = all(write.new is None for write in writes)
+        script = replace(scripts.WRITE_TEXTURES, when_full=only_deletes)
+        applied: dict[str, int] = {}
+        orphans = {}
+        for shard, (results, due) in self._shards.write(script, scope, arguments).items():
+            applied.update(zip((write.id for write in groups[shard]), results, strict=True))
+            if due:
+                orphans[shard] = due
+        self._advance_version(scope)  # even if nothing changed: this may repeat a write cut short
+        if orphans:
+            self._remove_files(scope, orphans)
+        return [bool(applied[write.id]) for write in writes]
 
-    def _repeats(self, scope: str, writes: Sequence[Write]) -> dict[int, int]:
-        """The keys of the writes that would upload an image only to change nothing, by position."""
-        stored = self.rows_by_id(scope, [w.row.id for w in writes if w.original is not None])
-        repeats = {}
-        for at, write in enumerate(writes):
-            row = stored.pop(write.row.id, None)
-            if row and row.key == write.row.key:
-                repeats[at] = row.key
-        return repeats
-
-    def _upload(self, scope: str, writes: Mapping[int, Write]) -> dict[int, str]:
-        """Redis learns each file's name first, so that none is lost track of."""
-        images = {at: write.original for at, write in writes.items() if write.original is not None}
-        files = {at: new_name() for at in images}
+    def _upload(self, scope: str, writes: Sequence[Write]) -> dict[str, str]:
+        """Gives each image's file, by id. Redis learns the names first, so that none is lost."""
+        images = {w.id: w.original for w in writes if w.original and not w.keeps_content}
+        files = {id: new_name() for id in images}
         if files:
-            self._originals.check_mark(self._deployment)
-            groups = _by_shard(files, lambda at: shard_of_key(writes[at].row.key))
-            self._shards.write(
-                [
-                    on_shard(scripts.RESERVE_FILES, s, scope, UPLOAD_SECONDS, *map(files.get, part))
-                    for s, part in groups.items()
-                ]
-            )
-            self._originals.put(scope, {files[at]: image for at, image in images.items()})
+            self._originals.check_marker(self._deployment)
+            groups = by_shard(files, shard_of_id).items()
+            names = {shard: [UPLOAD_SECONDS, *map(files.get, ids)] for shard, ids in groups}
+            self._shards.write(scripts.RESERVE_FILES, scope, names)
+            self._originals.put(scope, {files[id]: image for id, image in images.items()})
         return files
 
-    def delete_textures(self, scope: str, ids: Sequence[str]) -> list[bool]:
-        changes = {at: (shard_of_id(id), [id]) for at, id in enumerate(ids)}
-        previous = self._change_textures(scripts.DELETE_TEXTURES, scope, changes)
-        return [previous[at] is not None for at in range(len(ids))]
-
-    def _change_textures(
-        self, script: str, scope: str, changes: Mapping[int, tuple[int, Sequence[Any]]]
-    ) -> dict[int, int | None]:
-        """Takes a shard and arguments for each position. Gives the key that each had before."""
-        groups = _by_shard(changes, lambda at: changes[at][0])
-        commands = []
-        for shard, part in groups.items():
-            arguments = chain.from_iterable(changes[at][1] for at in part)
-            commands.append(on_shard(script, shard, scope, scripts.REMEMBERED_WRITES, *arguments))
-        replies = dict(zip(groups, self._shards.write(commands), strict=True))
-        self._history.announce(scope)
-        self._remove_files(scope, {shard: due for shard, (_, due) in replies.items() if due})
-        return {
-            at: None if key is None else int.from_bytes(key)
-            for shard, (previous, _) in replies.items()
-            for at, key in zip(groups[shard], previous, strict=True)
-        }
-
-    def _remove_files(self, scope: str, due: Mapping[int, list[bytes]]) -> None:
-        if not due:
-            return
+    def _remove_files(self, scope: str, orphans: Mapping[int, list[bytes]]) -> None:
         try:
-            self._originals.check_mark(self._deployment)
-            self._originals.remove(scope, [name.decode() for name in chain(*due.values())])
-            self._shards.write([(s, ("ZREM", place(s, scope, "loose"), *due[s])) for s in due])
+            self._originals.check_marker(self._deployment)
+            self._originals.remove(scope, [name.decode() for name in chain(*orphans.values())])
+            self._shards.write(scripts.FORGET_FILES, scope, orphans)
         except TexsimError as error:
             log.warning("a later write will remove the old originals: %s", error)
 
+    def read(
+        self, scope: str, ids: Sequence[str], identities: Sequence[str], originals: bool = False
+    ) -> dict[str, StoredTexture]:
+        textures: dict[str, StoredTexture] = {}
+        missing: dict[str, str] = {}  # a file goes only after its row, so the row is read again
+        while ids:
+            found, ids = list(self._find(scope, ids, identities)), []
+            images = self._originals.get(
+                scope, [file for _, file, _ in found if originals and file]
+            )
+            for row, file, vectors in found:
+                if file not in images or images[file] is not None:
+                    textures[row.id] = StoredTexture(row, vectors, images.get(file))
+                elif missing.get(row.id) != file:
+                    missing[row.id] = file
+                    ids.append(row.id)
+                else:
+                    self._originals.check_marker(self._deployment)
+                    raise LostOriginal(
+                        f"the image of {row.id!r} is missing: delete it and ingest it again"
+                    )
+        return textures
+
     def rows_by_id(self, scope: str, ids: Sequence[str]) -> dict[str, Row]:
-        groups = _by_shard((id for id in ids if "\0" not in id), shard_of_id)
-        replies = self._shards.read(
-            [on_shard(scripts.FIND_ROWS, shard, scope, *part) for shard, part in groups.items()]
-        )
-        rows = (_row(int.from_bytes(row[:KEY_BYTES]), row[KEY_BYTES:]) for row in chain(*replies))
-        return {row.id: row for row in rows}
+        return {row.id: row for row, _, _ in self._find(scope, ids, ())}
 
-    def rows_by_key(self, scope: str, keys: Sequence[int]) -> dict[int, Row]:
-        return {key: _row(key, row) for key, row in self._fields(scope, "rows", keys).items()}
-
-    def _fields(self, scope: str, part: str, keys: Sequence[int], of: str = "") -> dict[int, bytes]:
-        groups, suffix = _by_shard(keys, shard_of_key), of.encode()
-        replies = self._shards.read(
-            [
-                (s, ("HMGET", place(s, scope, part), *[k.to_bytes(KEY_BYTES) + suffix for k in g]))
-                for s, g in groups.items()
-            ]
-        )
-        found = zip(chain(*groups.values()), chain(*replies), strict=True)
-        return {key: value for key, value in found if value is not None}
+    def _find(
+        self, scope: str, ids: Sequence[str], identities: Sequence[str]
+    ) -> Iterator[tuple[Row, str, dict[str, bytes]]]:
+        """Each row, with its file and its vectors."""
+        groups = by_shard((id for id in ids if "\0" not in id), shard_of_id)
+        commands = {
+            shard: scripts.READ_TEXTURES.reading(
+                shard, scope, [len(identities), *identities, *part]
+            )
+            for shard, part in groups.items()
+        }
+        for key, stored, *vectors in chain(*self._shards.read(commands).values()):
+            id, digest, byte_count, metadata, file, *later = json.loads(stored.decode())
+            source, revision = later or (None, 0)
+            source = source and SourceFile(*source)
+            row = Row(int.from_bytes(key), id, digest, byte_count, metadata, source, revision)
+            held = zip(identities, vectors, strict=True)
+            yield row, file, {identity: vector for identity, vector in held if vector is not None}
 
     def list_rows(self, scope: str, after: str, limit: int) -> list[Row]:
         rows: list[Row] = []
-        for ids in ids_after(self._shards, scope, after, limit):
-            while ids and len(rows) < limit:
-                part, ids = ids[: limit - len(rows)], ids[limit - len(rows) :]
-                rows += sorted(self.rows_by_id(scope, part).values(), key=lambda row: row.id)
-            if len(rows) == limit:
-                break
+        while len(rows) < limit and (ids := self._ids_after(scope, after, limit - len(rows))):
+            rows += sorted(self.rows_by_id(scope, ids).values(), key=lambda row: row.id)
+            after = ids[-1]
         return rows
 
+    def _ids_after(self, scope: str, after: str, limit: int) -> list[str]:
+        """The next few, in order. Most likely there are `limit`, if that many follow."""
+        step = min(2 * limit // len(SHARDS) + 8, STEP)
+        start = b"[" + after.partition("\0")[0].encode() + b"\1"
+        replies = self._shards.read_all("ZRANGEBYLEX", scope, "ids", start, "+", "LIMIT", 0, step)
+        pages = [
+            [member[: -1 - KEY_BYTES].decode() for member in page] for page in replies.values()
+        ]
+        # Past the end of the first full page to end, its shard may have ids that were not sent.
+        end = min((page[-1] for page in pages if len(page) == step), default=None)
+        return sorted(id for id in chain(*pages) if end is None or id <= end)[:limit]
+
+    def scan(self, scope: str) -> Iterator[Page]:
+        cursors = dict.fromkeys(SHARDS, 0)
+        while cursors:
+            replies = self._shards.read(
+                {
+                    shard: ("HSCAN", redis_key(shard, scope, "rows"), cursor, "COUNT", STEP)
+                    for shard, cursor in cursors.items()
+                }
+            )
+            cursors = {shard: cursor for shard, (cursor, _) in replies.items() if cursor}
+            stored = {key: row for _, part in replies.values() for key, row in part.items()}
+            if rows := json.loads(b"[%b]" % b",".join(stored.values())):
+                keys = list(map(int.from_bytes, stored))
+                yield Page(keys, [row[0] for row in rows], [to_json(row[3]) for row in rows])
+
     def count(self, scope: str) -> int:
-        return sum(self._everywhere("HLEN", scope, "rows"))
-
-    def _everywhere(self, command: str, scope: str, part: str) -> list[Any]:
-        return self._shards.read([(s, (command, place(s, scope, part))) for s in range(SHARDS)])
-
-    def keys(self, scope: str) -> Keys:
-        return keys_between(self._shards, scope, "ids", b"-", b"+")
-
-    def keys_labelled(self, scope: str, label: str, value: str) -> Keys:
-        if "\0" in label + value:
-            return np.empty(0, np.int64)
-        entry = f"{label}\0{value}".encode()
-        return keys_between(self._shards, scope, "labels", b"[%b\0" % entry, b"(%b\1" % entry)
-
-    def original(self, scope: str, key: int) -> bytes | None:
-        missing = None
-        # A file goes only after its row does, so the row is read again when its file is gone.
-        while (row := self._fields(scope, "rows", [key]).get(key)) is not None:
-            id, *_, file = json.loads(row)
-            if not file:
-                break
-            if file == missing:
-                self._originals.check_mark(self._deployment)
-                raise FailedPrecondition(
-                    f"the image of {id!r} is missing: delete the texture and ingest it again"
-                )
-            if (content := self._originals.get(scope, file)) is not None:
-                return content
-            missing = file
-        return None
+        return sum(self._shards.read_all("HLEN", scope, "rows").values())
 
     def vectors(self, scope: str, identity: str, keys: Sequence[int]) -> dict[int, bytes]:
-        return self._fields(scope, "vectors", keys, identity)
+        groups, commands = by_shard(keys, shard_of_key), {}
+        for shard, group in groups.items():
+            fields = [key.to_bytes(KEY_BYTES) + identity.encode() for key in group]
+            commands[shard] = "HMGET", redis_key(shard, scope, "vectors"), *fields
+        replies = self._shards.read(commands)
+        found = zip(chain(*groups.values()), chain(*replies.values()), strict=True)
+        return {key: vector for key, vector in found if vector is not None}
 
     def put_vectors(self, scope: str, identity: str, vectors: Mapping[int, bytes]) -> None:
-        commands = []
-        for shard, keys in _by_shard(vectors, shard_of_key).items():
-            pairs = chain.from_iterable((key.to_bytes(KEY_BYTES), vectors[key]) for key in keys)
-            commands.append(on_shard(scripts.PUT_VECTORS, shard, scope, identity, *pairs))
-        self._shards.write(commands)
+        arguments = {
+            shard: [identity, *chain(*((key.to_bytes(KEY_BYTES), vectors[key]) for key in keys))]
+            for shard, keys in by_shard(vectors, shard_of_key).items()
+        }
+        self._shards.write(scripts.PUT_VECTORS, scope, arguments)
 
     def keep_vectors(self, scope: str, identities: Sequence[str]) -> None:
         kept = {identity.encode() for identity in identities}
-        unwanted = [set(held) - kept for held in self._everywhere("HKEYS", scope, "identities")]
-        cursors = {shard: b"0" for shard in range(SHARDS) if unwanted[shard]}
+        held = self._shards.read_all("HKEYS", scope, "identities")
+        unwanted = {shard: set(held[shard]) - kept for shard in SHARDS}
+        cursors = {shard: b"0" for shard in SHARDS if unwanted[shard]}
         while cursors:
-            replies = self._shards.write(
-                [
-                    on_shard(scripts.DELETE_VECTORS, shard, scope, cursor, *unwanted[shard])
-                    for shard, cursor in cursors.items()
-                ]
-            )
-            cursors = {s: at for s, at in zip(cursors, replies, strict=True) if at != b"0"}
-
-    def cursor(self, scope: str) -> Hashable:
-        return self._history.cursor(scope)
-
-    def changes(self, scope: str, cursor: Hashable) -> Changes | None:
-        return self._history.changes(scope, cast(Tips, cursor))
+            arguments = {shard: [cursor, *unwanted[shard]] for shard, cursor in cursors.items()}
+            replies = self._shards.write(scripts.DELETE_VECTORS, scope, arguments)
+            cursors = {shard: cursor for shard, cursor in replies.items() if cursor != b"0"}
 
     def drop_scope(self, scope: str) -> None:
-        self._shards.write(
-            [(s, ("UNLINK", *[place(s, scope, p) for p in scripts.PARTS])) for s in range(SHARDS)]
+        self._shards.write(scripts.DELETE_KEYS, scope, dict.fromkeys(SHARDS, ()))
+        at_home = ["version", "kinds", *(f"records:{kind}" for kind in self.record_kinds(scope))]
+        self._shards.write_one(
+            replace(scripts.DELETE_KEYS, parts=at_home), scope, home_shard(scope)
         )
-        self._drop_records(scope)
-        self._history.forget(scope)
-        self._originals.check_mark(self._deployment)
+        self._cached.pop(scope, None)
+        self._originals.check_marker(self._deployment)
         self._originals.remove_scope(scope)
 
     def close(self) -> None:
         self._parts.close()
 
 
-def _by_shard(items: Iterable[Item], shard_of: Callable[[Item], int]) -> dict[int, list[Item]]:
-    groups = defaultdict(list)
-    for item in items:
-        groups[shard_of(item)].append(item)
-    return groups
-
-
 def _arguments(write: Write, file: str) -> list[Any]:
-    row = write.row
-    fields = [row.id, row.digest, row.byte_count, dict(row.metadata), file]
-    stored = json.dumps(fields, ensure_ascii=False, separators=(",", ":"))
-    return [row.key.to_bytes(KEY_BYTES), stored, len(write.vectors), *chain(*write.vectors.items())]
-
-
-def _row(key: int, stored: bytes) -> Row:
-    return Row(key, *json.loads(stored.decode())[:-1])
+    """As `WRITE_TEXTURES` takes them."""
+    row, expected = write.new, "" if write.old is None else write.old.revision
+    if row is None:
+        return ["delete", write.id, expected, "", "", "", "", 0]
+    action = "update" if write.keeps_content else "replace"
+    if row == write.old and not write.vectors:
+        action = "confirm"
+    before = to_json([row.id, row.digest, row.byte_count, dict(row.metadata)]).removesuffix("]")
+    after = to_json([row.source, row.revision]).removeprefix("[")
+    vectors = len(write.vectors), *chain(*write.vectors.items())
+    return [action, row.id, expected, row.key.to_bytes(KEY_BYTES), before, file, after, *vectors]
