@@ -17,6 +17,7 @@ from texsim_features.decoding import suffix_of
 JSON_FILE, CSV_FILE = "metadata.json", "metadata.csv"
 MAX_NAME_BYTES, MAX_PATH_BYTES = 255, 800
 
+_OUR_START = re.compile(rb'\s*{\s*"textures":\s*\[\s*{\s*"id":\s*".*",\s*"file":')
 # What some file system refuses, hides, or takes for another name.
 _UNSAFE = re.compile(
     r'[<>:"\\|?*\x00-\x1f]|^\.|^$|[. ]$|^(con|prn|aux|nul|com\d|lpt\d) *(\.|$)', re.IGNORECASE
@@ -55,6 +56,16 @@ def export(client: Client, folder: Path, show: ShowProgress) -> list[Exported]:
         exported.append(Exported(texture.id, name, texture.metadata))
     _write_metadata(folder, exported)
     return exported
+
+
+def read_exported(file: Path) -> list[Exported]:
+    """The list that `export` wrote. Empty if the file is another program's of the same name."""
+    content = file.read_bytes()
+    if not _OUR_START.match(content):
+        return []
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(list[Exported]).validate_python(json.loads(content)["textures"])
 
 
 def _one_version(client: Client, texture: Texture) -> tuple[Texture, bytes]:

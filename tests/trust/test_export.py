@@ -10,7 +10,6 @@ from typer.testing import CliRunner
 from tests.features.image_files import saved
 from tests.servers import pattern, png
 from texsim_cli.exporting import FileNames
-from texsim_cli.folders import survey
 from texsim_cli.main import app
 from texsim_client import Item, SuppliedFeature
 
@@ -38,10 +37,14 @@ def test_every_original_comes_back_inside_the_folder(server, client, tmp_path):
     assert {each["id"]: (folder / each["file"]).read_bytes() for each in listed} == images
     assert all(each["metadata"] == {"id": each["id"]} for each in listed)
     assert all(folder in file.parents for file in tmp_path.rglob("*") if file.is_file())
-    again = survey([folder])
-    assert (len(again.files), again.problems) == (len(images), {})
-    assert again.files["wood/pine 2.v3"].suffix == ".jpg"
-    assert all(again.files[id].read_bytes() == images[id] for id in ORDINARY)
+    assert (folder / "wood/pine 2.v3.jpg").exists()
+    assert all((folder / f"{id}.png").exists() for id in ORDINARY if id != "wood/pine 2.v3")
+
+    exported = {each.id: (each.digest, each.metadata) for each in client.list_textures()}
+    client.delete_textures(images)
+    target = ["--server", server.address, "--collection", client.collection]
+    assert CliRunner().invoke(app, ["ingest", str(folder), *target]).exit_code == 0
+    assert {each.id: (each.digest, each.metadata) for each in client.list_textures()} == exported
 
 
 def test_the_spreadsheet_keeps_text_as_text(server, client, tmp_path):

@@ -1,21 +1,21 @@
 """texsim ingest"""
 
-import hashlib
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+import unicodedata
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from texsim_cli import output
-from texsim_cli.target import Dask, Target, with_target
+from texsim_cli.target import Dask, NoData, Target, with_target
 
 if TYPE_CHECKING:
-    from texsim_client import Client, Item, ItemResult, Texture
-
-KINDS_SHOWN = 5
+    from texsim_cli.folders.planning import Plan, Policy
+    from texsim_cli.folders.walking import Survey
+    from texsim_client import Client
 
 app = typer.Typer()
 
@@ -36,53 +36,97 @@ def ingest(
     metadata: Annotated[
         list[str] | None, typer.Option(metavar="KEY=VALUE", help="Set on each image. Repeatable.")
     ] = None,
+    prefix: Annotated[str, typer.Option(metavar="TEXT", help="Put this before every id.")] = "",
+    include: Annotated[
+        list[str] | None, typer.Option(metavar="GLOB", help="Take only these files. Repeatable.")
+    ] = None,
+    exclude: Annotated[
+        list[str] | None, typer.Option(metavar="GLOB", help="Leave these out. Repeatable.")
+    ] = None,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Overwrite textures that came from another folder.")
+    ] = False,
+    prune: Annotated[
+        bool, typer.Option("--prune", help="Delete the textures whose files have gone.")
+    ] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show the plan, and change nothing.")
+    ] = False,
+    watch: Annotated[
+        bool, typer.Option("--watch", help="Keep the collection in step, until Ctrl-C.")
+    ] = False,
     dask: Dask = None,
 ) -> None:
-    """Add or replace images, creating the collection if it is new.
+    """Bring a collection into step with files and folders, creating it if it is new.
 
-    An image's id is its path below the folder given, without its extension. Images that are
-    already stored are not sent again.
+    An image's id is its path below the folder given, without its extension. Only new and edited
+    files are sent; a renamed one keeps its metadata.
     """
-    from texsim_cli.folders import survey
-    from texsim_client import Failure, ItemResult, Outcome
+    from texsim_cli.folders import reporting
+    from texsim_cli.folders.planning import Policy, make_plan
+    from texsim_cli.folders.selection import Selection
+    from texsim_cli.folders.walking import survey
 
+    if watch and dry_run:
+        raise typer.BadParameter("give --watch or --dry-run, not both")
     labels = dict(map(_entry, metadata or ()))
-    found = survey(paths)
-    results = [
-        ItemResult(id, Outcome.FAILED, Failure("INVALID_ARGUMENT", problem))
-        for id, problem in found.problems.items()
-    ]
-    if found.files:
+    policy = Policy(lambda file: labels, replace, prune)
+    walk = partial(survey, paths, Selection(include or (), exclude or ()), prefix)
+    report = partial(
+        reporting.report, collection=target.collection, as_json=target.json, is_dry_run=dry_run
+    )
+
+    if watch:
+        from texsim_cli.folders import watching
+
+        for path in paths:
+            path.stat()  # a mistyped folder is an error, not something to wait for
+        with suppress(KeyboardInterrupt), target.connect(dask, creates=True) as client:
+            _prepare(client, feature or [], size)
+            watching.watch(paths, lambda: _carry_out(client, walk(), policy), report)
+        return
+
+    found = walk()
+    if not found.files and not found.problems:
+        skipped = f": {reporting.skipped_text(found.skipped)}" if found.skipped else ""
+        spared = "; nothing was pruned" if prune else ""
+        raise ValueError(f"found no images in a format that texsim reads{skipped}{spared}")
+    if not found.files:
+        plan = make_plan(None, found, policy)
+    elif dry_run:
+        with _if_there_is_data(target) as reader:
+            plan = make_plan(reader, found, policy)
+    else:
         with target.connect(dask, creates=True) as client:
             _prepare(client, feature or [], size)
-            results += _send(client, found.files, labels)
-    elif not results:
-        skipped = f": {_skipped(found.skipped)}" if found.skipped else ""
-        raise ValueError(f"found no images in a format that texsim reads{skipped}")
-
-    tally = Counter(result.outcome for result in results)
-    counts = {str(outcome): tally[outcome] for outcome in Outcome if outcome is not Outcome.DELETED}
-    if target.json:
-        output.print_json({**counts, "skipped": found.skipped.total(), "results": results})
-    else:
-        for result in results:
-            if result.outcome is Outcome.REPLACED:
-                output.say(f"replaced {result.id}")
-        parts = [f"{count:,} {outcome}" for outcome, count in counts.items() if count]
-        if found.skipped:
-            parts.append(_skipped(found.skipped))
-        output.say(f"{target.collection}: {', '.join(parts)}")
-    output.report_failures(results)
+            plan = _carry_out(client, found, policy)
+    report(plan)
+    if any(step.error for step in plan.steps):
+        raise SystemExit(1)
 
 
-def _skipped(kinds: Counter[str]) -> str:
-    commonest = [f"{count:,} {kind}" for kind, count in kinds.most_common(KINDS_SHOWN)]
-    more = ", ..." if len(kinds) > KINDS_SHOWN else ""
-    return f"{kinds.total():,} skipped ({', '.join(commonest)}{more})"
+def _carry_out(client: "Client", found: "Survey", policy: "Policy") -> "Plan":
+    from texsim_cli.folders.applying import apply_plan
+    from texsim_cli.folders.planning import make_plan
+
+    with output.progress_bar() as show:
+        show("comparing", 0, 0)
+        plan = make_plan(client, found, policy)
+        apply_plan(client, plan, show)
+    return plan
+
+
+@contextmanager
+def _if_there_is_data(target: Target) -> Iterator["Client | None"]:
+    try:
+        with target.connect() as client:
+            yield client
+    except NoData:
+        yield None
 
 
 def _entry(text: str) -> tuple[str, str]:
-    key, equals, value = text.partition("=")
+    key, equals, value = unicodedata.normalize("NFC", text).partition("=")
     if not key.strip() or not equals:
         raise typer.BadParameter(f"metadata is KEY=VALUE, not {text!r}")
     return key.strip(), value.strip()
@@ -103,37 +147,3 @@ def _prepare(client: "Client", features: Sequence[str], size: int | None) -> Non
         )
     if set(features) - {feature.name for feature in collection.features}:
         output.wait_for(client, client.update_collection(add=features))
-
-
-def _send(
-    client: "Client", files: Mapping[str, Path], labels: Mapping[str, str]
-) -> list["ItemResult"]:
-    from texsim_client import Item, ItemResult, Outcome
-
-    stored = client.find_textures(files)
-    results: list[ItemResult] = []
-    with output.progress_bar() as show:
-
-        def note(result: ItemResult) -> None:
-            results.append(result)
-            show("ingesting", len(results), len(files))
-
-        def items() -> Iterator["Item"]:
-            for id, path in files.items():
-                old = stored.get(id)
-                # A new version of the file keeps the metadata of the old.
-                merged = {**old.metadata, **labels} if old else labels
-                if old and old.metadata == merged and _is_original_of(path, old):
-                    note(ItemResult(id, Outcome.UNCHANGED))
-                else:
-                    yield Item(id, path, merged)
-
-        show("ingesting", 0, len(files))
-        client.ingest(items(), note)
-    return results
-
-
-def _is_original_of(path: Path, texture: "Texture") -> bool:
-    with suppress(OSError), path.open("rb") as file:  # sending it will report the error
-        return hashlib.file_digest(file, "sha256").hexdigest() == texture.digest
-    return False

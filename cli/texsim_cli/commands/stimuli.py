@@ -49,7 +49,7 @@ def stimuli(
     json: Json = False,
 ) -> None:
     """Remove phase, power or long-range structure from images, and see which features notice."""
-    from texsim_cli.folders import survey
+    from texsim_cli.folders.walking import survey
     from texsim_features import Feature
     from texsim_features.picture import MAX_SIZE, MIN_SIZE
     from texsim_features.stimuli import KINDS
@@ -64,7 +64,7 @@ def stimuli(
         raise typer.BadParameter(f"--size must be {MIN_SIZE} to {MAX_SIZE}")
     features = list({f.spec: f for f in map(Feature.parse, feature or ())}.values())
     found = survey(paths)
-    files, problems = found.files, found.problems
+    files, problems = {id: file.path for id, file in found.files.items()}, found.problems
     if to:  # what an earlier run wrote is no input to this one
         written = {(to / name).resolve() for name in KINDS}
         files = {id: f for id, f in files.items() if written.isdisjoint(f.resolve().parents)}
