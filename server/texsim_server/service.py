@@ -56,7 +56,7 @@ class Service:
         names = self.collections.configs.names()
         for name in names:
             try:
-                self._warm_collection(name)
+                self.warm_collection(name)
             except Exception:
                 checkpoint()
                 log.exception("cannot load a collection", extra={"collection": name})
@@ -65,7 +65,7 @@ class Service:
                 for name in DEFAULT_FEATURES:
                     compile_kernels(Feature.parse(name))
 
-    def _warm_collection(self, name: str) -> None:
+    def warm_collection(self, name: str) -> None:
         collection = self.collections.get(name)
         outdated = [feature.entry for feature in collection.features() if feature.is_outdated]
         for feature in collection.features():

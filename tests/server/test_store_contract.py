@@ -1,17 +1,18 @@
 """What `stores/protocol.py` promises, on every store."""
 
+import json
 import secrets
-import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from dataclasses import replace
 
-import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.cluster.engines import keys_of, needs_redis, redis_nodes, store_on, texture, textures
+from texsim_server.stores.protocol import NO_VECTOR, SourceFile, StoredTexture, Write, new_key
 from texsim_server.stores.sqlite.store import SqliteStore
 
 ON_REDIS = [pytest.param(kind, marks=needs_redis) for kind in ("redis", "redis-cluster")]
@@ -49,21 +50,35 @@ def scope():
     return secrets.token_hex(6)
 
 
+def revised(row, **fields):
+    return row._replace(revision=secrets.randbits(47), **fields)
+
+
+def scanned(store, scope):
+    pages = store.scan(scope)
+    return {
+        id: (key, json.loads(text)) for page in pages for key, id, text in zip(*page, strict=True)
+    }
+
+
+def whole(store, scope, id):
+    return store.read(scope, [id], ["f", "g", "h"], originals=True).get(id)
+
+
 def test_an_unused_scope_is_empty(store, scope):
     assert store.record(scope, "kind", "name") is None
     assert store.record_names(scope, "kind") == store.record_kinds(scope) == []
     assert store.count(scope) == 0
     assert store.list_rows(scope, "", 10) == []
-    assert store.keys(scope).tolist() == store.keys_labelled(scope, "a", "b").tolist() == []
-    assert store.rows_by_id(scope, ["a"]) == store.rows_by_key(scope, [1]) == {}
+    assert store.rows_by_id(scope, ["a"]) == scanned(store, scope) == {}
     assert store.vectors(scope, "f", [1]) == {}
-    assert store.original(scope, 1) is None
+    assert whole(store, scope, "a") is None
 
 
 def test_empty_requests_do_nothing(store, scope):
     cursor = store.cursor(scope)
-    assert store.put_textures(scope, []) == store.delete_textures(scope, []) == []
-    assert store.rows_by_id(scope, []) == store.rows_by_key(scope, []) == {}
+    assert store.write(scope, []) == []
+    assert store.rows_by_id(scope, []) == store.read(scope, [], ["f"]) == {}
     assert store.vectors(scope, "f", []) == {}
     store.put_vectors(scope, "f", {})
     assert store.cursor(scope) == cursor
@@ -105,79 +120,72 @@ def test_racing_swaps_lose_no_update(stores, scope):
 
 
 def test_textures_come_back_as_written(store, other, scope):
-    writes = [texture(id, 0, {id: id, "n": "1", "empty": ""}, image=True) for id in AWKWARD]
-    writes.append(texture("bare"))
-    assert store.put_textures(scope, writes) == [None] * len(writes)
-    keys, ids = keys_of(writes), [write.row.id for write in writes]
-    assert other.rows_by_id(scope, [*ids, "absent", "a\0"]) == {w.row.id: w.row for w in writes}
-    assert other.rows_by_key(scope, [*keys, 5]) == {w.row.key: w.row for w in writes}
-    assert other.vectors(scope, "f", keys) == {w.row.key: w.vectors["f"] for w in writes}
-    assert [other.original(scope, key) for key in keys] == [write.original for write in writes]
+    metadata = {"n": "1\n\u2028", "empty": "", "tags": ["a", "é"], "none": []}
+    source = SourceFile("/a b", "é.png", 2**40, 2**62 + 1)
+    writes = [texture(id, 0, {id: id, **metadata}, image=True) for id in AWKWARD]
+    writes = [*(replace(w, new=w.new._replace(source=source)) for w in writes), texture("bare")]
+    assert all(store.write(scope, writes))
+    ids = [write.id for write in writes]
+    assert other.rows_by_id(scope, [*ids, "absent", "a\0", ""]) == {w.id: w.new for w in writes}
+    assert other.read(scope, [*ids, "absent"], ["f", "g"], originals=True) == {
+        w.id: StoredTexture(w.new, w.vectors, w.original) for w in writes
+    }
+    assert other.read(scope, ids, []) == {w.id: StoredTexture(w.new) for w in writes}
+    assert other.vectors(scope, "f", keys_of(writes)) == {w.new.key: w.vectors["f"] for w in writes}
     assert [row.id for row in other.list_rows(scope, "", 100)] == sorted(ids)
-    assert other.keys(scope).dtype == np.int64
-    assert sorted(other.keys(scope)) == sorted(keys)
-    for write in writes[:-1]:
-        assert other.keys_labelled(scope, write.row.id, write.row.id).tolist() == [write.row.key]
-    assert sorted(other.keys_labelled(scope, "empty", "")) == sorted(keys[:-1])
-    assert len(other.keys_labelled(scope, "n", "")) == 0
-    assert len(other.keys_labelled(scope, "n", "1\0")) == 0
-    assert other.delete_textures(scope, ["a\0", ""]) == [False, False]
+    assert scanned(other, scope) == {w.id: (w.new.key, w.new.metadata) for w in writes}
 
 
 @pytest.mark.parametrize("image", [False, True])
-def test_writes_to_one_id_apply_in_order(store, scope, image):
-    one, two = (texture("a", version, image=image) for version in (1, 2))
-    first, second = keys_of([one, two])
-    assert store.put_textures(scope, [one, one, two]) == [None, first, first]
-    assert store.put_textures(scope, [two, one, two]) == [second, second, first]
-    assert store.keys(scope).tolist() == [second]
-    assert store.original(scope, second) == two.original
-    assert store.delete_textures(scope, ["a", "b", "a"]) == [True, False, False]
+def test_a_write_needs_the_revision_that_it_saw(store, scope, image):
+    first, second = (texture("a", version, image=image) for version in (1, 2))
+    assert store.write(scope, [replace(second, old=first.new)]) == [False]
+    assert store.write(scope, [first]) == [True]
+    cursor = store.cursor(scope)
+    for stale in (second, replace(second, old=revised(first.new)), Write(second.new, None)):
+        assert store.write(scope, [stale]) == [False]
+    assert store.changes(scope, cursor).ids == set()
+    assert store.write(scope, [texture("b"), second, texture("c")]) == [True, False, True]
+    assert whole(store, scope, "a") == StoredTexture(first.new, first.vectors, first.original)
+    assert store.count(scope) == 3
 
 
-@pytest.mark.parametrize("image", [False, True])
-def test_writing_the_same_key_changes_nothing(store, other, scope, image):
-    write = texture("a", image=image)
-    key = write.row.key
-    store.put_textures(scope, [write])
-    store.put_vectors(scope, "g", {key: b"later"})
-    cursor = other.cursor(scope)
-    assert store.put_textures(scope, [write]) == [key]
-    assert other.cursor(scope) == cursor
-    assert other.vectors(scope, "g", [key]) == {key: b"later"}
-    assert other.original(scope, key) == write.original
+@pytest.mark.parametrize("rekeyed", [False, True])
+def test_a_write_with_the_same_digest_keeps_the_image_and_vectors(store, other, scope, rekeyed):
+    first = texture("a", 1, {"kind": "wood"}, image=True)
+    store.write(scope, [first])
+    store.put_vectors(scope, "g", {first.new.key: NO_VECTOR})
+    row = revised(first.new, key=new_key("a") if rekeyed else first.new.key, metadata={"k": ["v"]})
+    assert store.write(scope, [Write(first.new, row, {"h": b"added"})]) == [True]
+    vectors = {**first.vectors, "g": NO_VECTOR, "h": b"added"}
+    assert whole(other, scope, "a") == StoredTexture(row, vectors, first.original)
+    assert other.vectors(scope, "h", [first.new.key, row.key]) == {row.key: b"added"}
+    assert other.count(scope) == 1
 
 
 @pytest.mark.parametrize("replaced", [False, True])
-def test_a_version_goes_with_all_that_it_had(store, other, scope, replaced):
-    old = texture("a", 1, {"kind": "wood"}, image=True)
-    key = old.row.key
-    store.put_textures(scope, [old])
+def test_an_image_goes_with_all_that_it_had(store, other, scope, replaced):
+    old, new = (texture("a", version, image=True) for version in (1, 2))
+    key = old.new.key
+    store.write(scope, [old])
     store.put_vectors(scope, "g", {key: b"later"})
-    if replaced:
-        store.put_textures(scope, [texture("a", 2)])
-    else:
-        store.delete_textures(scope, ["a"])
+    store.write(scope, [replace(new, old=old.new) if replaced else Write(old.new, None)])
     store.put_vectors(scope, "h", {key: b"too late"})
     assert other.count(scope) == replaced
-    assert other.rows_by_key(scope, [key]) == {}
-    assert other.original(scope, key) is None
-    assert len(other.keys_labelled(scope, "kind", "wood")) == 0
-    store.put_textures(scope, [old])
-    assert [other.vectors(scope, identity, [key]) for identity in "gh"] == [{}, {}]
+    expected = StoredTexture(new.new, new.vectors, new.original) if replaced else None
+    assert whole(other, scope, "a") == expected
+    assert [other.vectors(scope, identity, [key]) for identity in "fgh"] == [{}, {}, {}]
 
 
-def test_a_large_scope_is_listed_and_swept_whole(store, scope, monkeypatch):
-    monkeypatch.setattr("texsim_server.stores.redis.listing.PAGE", 50)
+def test_a_large_scope_is_listed_and_swept_whole(store, scope):
     writes = textures(10_000, metadata={"all": "yes"})
     keys = keys_of(writes)
-    store.put_textures(scope, writes)
+    store.write(scope, writes)
     assert store.count(scope) == len(writes)
-    assert sorted(store.keys(scope).tolist()) == sorted(keys)
-    assert sorted(store.keys_labelled(scope, "all", "yes").tolist()) == sorted(keys)
+    assert scanned(store, scope) == {w.id: (w.new.key, {"all": "yes"}) for w in writes}
     for start, limit in ((0, 1), (17, 1001), (9900, 1000), (9999, 5)):
-        page = store.list_rows(scope, writes[start].row.id, limit)
-        assert page == [write.row for write in writes[start + 1 :][:limit]]
+        page = store.list_rows(scope, writes[start].id, limit)
+        assert page == [write.new for write in writes[start + 1 :][:limit]]
     store.put_vectors(scope, "g", dict.fromkeys(keys[:100], b"kept"))
     store.keep_vectors(scope, ["g", "unused"])
     assert store.vectors(scope, "f", keys) == {}
@@ -185,10 +193,10 @@ def test_a_large_scope_is_listed_and_swept_whole(store, scope, monkeypatch):
 
 
 def test_ids_that_crowd_one_shard_are_listed_in_order(store, scope):
-    crowded = [write for write in textures(20_000) if write.row.key >> 47 & 63 == 0]
+    crowded = [write for write in textures(20_000) if write.new.key >> 47 & 63 == 0]
     writes = [*crowded, texture("t10000x"), texture("z")]
-    store.put_textures(scope, writes)
-    expected = sorted(write.row.id for write in writes)
+    store.write(scope, writes)
+    expected = sorted(write.id for write in writes)
     for limit in (50, 1000):
         assert [row.id for row in store.list_rows(scope, "", limit)] == expected[:limit]
 
@@ -196,42 +204,42 @@ def test_ids_that_crowd_one_shard_are_listed_in_order(store, scope):
 def test_the_cursor_shows_a_write_at_once(store, other, scope):
     seen = {other.cursor(scope)}
     for write in textures(5):
-        store.put_textures(scope, [write])
+        store.write(scope, [write])
         seen.add(other.cursor(scope))
-        store.delete_textures(scope, [write.row.id])
+        store.write(scope, [Write(write.new, None)])
         seen.add(other.cursor(scope))
     assert len(seen) == 11
     assert None not in seen
     now = other.cursor(scope)
     changes = store.changes(scope, now)
-    assert (changes.cursor, changes.present) == (now, {})
+    assert (changes.cursor, changes.ids) == (now, set())
 
 
-def test_history_is_bounded_and_says_when_it_cannot_tell(store, scope, monkeypatch):
-    monkeypatch.setattr("texsim_server.stores.sqlite.store.REMEMBERED_CHANGES", 6)
-    monkeypatch.setattr("texsim_server.stores.redis.scripts.REMEMBERED_WRITES", 3)
-    cursors = []
+def test_the_log_is_bounded_and_says_when_it_cannot_tell(store, scope, monkeypatch):
+    monkeypatch.setattr("texsim_server.stores.sqlite.writing.LOG_ENTRIES", 3)
+    monkeypatch.setattr("texsim_server.stores.redis.store.LOG_LENGTH", 3)
+    cursors, row = [], None
     for version in range(6):
         cursors.append(store.cursor(scope))
-        store.put_textures(scope, [texture("a", version)])
+        write = replace(texture("a", version), old=row)
+        store.write(scope, [write])
+        row = write.new
     assert [store.changes(scope, cursor) for cursor in cursors[:3]] == [None] * 3
-    expected = {texture("a", version).row.key: version == 5 for version in range(2, 6)}
-    assert store.changes(scope, cursors[3]).present == expected
+    assert store.changes(scope, cursors[3]).ids == {"a"}
 
 
 def test_dropping_a_scope_leaves_nothing_of_it_and_all_of_the_others(store, other, scope):
     writes = textures(20, metadata={"a": "b"}, image=True)
-    key = writes[0].row.key
     for name in (scope, scope + "0"):
-        store.put_textures(name, writes)
+        store.write(name, writes)
         store.put_record(name, "kind", "name", b"value")
     cursor = other.cursor(scope)
     store.drop_scope(scope)
     test_an_unused_scope_is_empty(other, scope)
-    assert other.vectors(scope, "f", [key]) == {}
-    assert other.cursor(scope) != cursor
+    assert other.vectors(scope, "f", keys_of(writes)) == {}
+    assert other.changes(scope, cursor) is None
     assert other.count(scope + "0") == 20
-    assert other.original(scope + "0", key) == writes[0].original
+    assert whole(other, scope + "0", writes[0].id).original == writes[0].original
     assert other.record(scope + "0", "kind", "name") == b"value"
 
 
@@ -247,50 +255,40 @@ def test_a_lease_has_one_holder_until_it_is_given_up_or_runs_out(store, other, s
     assert store.lease(scope, "first", 60)
 
 
-def test_racing_writers_leave_each_texture_its_image(stores, scope):
-    versions = [textures(3, version, image=True) for version in (0, 1)]
-    images = {write.row.key: write.original for writes in versions for write in writes}
-    together = threading.Barrier(4)
+def test_a_read_among_racing_writers_gives_one_version_whole(stores, scope):
+    stores[0].write(scope, [texture("a", 0, {"v": "0"}, image=True)])
 
     def churn(turn):
         store = stores[turn % 2]
-        together.wait()
-        if turn % 7 == 0:
-            store.delete_textures(scope, ["t00001"])
-        store.put_textures(scope, versions[turn % 3 % 2])
-        for key, image in images.items():
-            assert store.original(scope, key) in (image, None)
+        found = whole(store, scope, "a")
+        expected = texture("a", found.row.metadata["v"], image=True)
+        assert (found.original, found.vectors) == (expected.original, expected.vectors)
+        write = replace(texture("a", turn, {"v": str(turn)}, image=True), old=found.row)
+        return found.row.revision if store.write(scope, [write]) == [True] else None
 
     with ThreadPoolExecutor(4) as pool:
-        for start in range(0, 48, 4):
-            list(pool.map(churn, range(start, start + 4)))
-            keys = stores[0].keys(scope).tolist()
-            assert len(keys) == 3
-            assert all(stores[1].original(scope, key) == images[key] for key in keys)
+        replaced = [revision for revision in pool.map(churn, range(1, 80)) if revision is not None]
+    assert len(replaced) == len(set(replaced)) > 1
 
 
-_IDS = st.sampled_from(AWKWARD[:6])
-_PUTS = st.lists(st.tuples(_IDS, st.integers(0, 2)), max_size=6)
+_STEP = st.dictionaries(st.sampled_from(AWKWARD[:6]), st.none() | st.integers(0, 2), max_size=4)
 
 
-@given(steps=st.lists(st.tuples(_PUTS, st.lists(_IDS, max_size=3)), max_size=4))
+@given(steps=st.lists(_STEP, max_size=5))
 def test_any_history_matches_a_dictionary(stores, steps):
     store, other = stores
     scope, model = secrets.token_hex(6), {}
-    followed, cursor = set(), other.cursor(scope)
-    for puts, deletes in steps:
-        writes = [texture(id, version, {"v": str(version)}) for id, version in puts]
-        for write, previous in zip(writes, store.put_textures(scope, writes), strict=True):
-            assert previous == (model[write.row.id].key if write.row.id in model else None)
-            model[write.row.id] = write.row
-        existed = [model.pop(id, None) is not None for id in deletes]
-        assert store.delete_textures(scope, deletes) == existed
-
+    cursor = other.cursor(scope)
+    for step in steps:
+        writes = [
+            Write(model[id], None) if v is None else replace(texture(id, v), old=model.get(id))
+            for id, v in step.items()
+            if v is not None or id in model
+        ]
+        assert all(store.write(scope, writes))
+        model = {id: row for id, row in (model | {w.id: w.new for w in writes}).items() if row}
         changes = other.changes(scope, cursor)
+        assert changes.ids == {write.id for write in writes}
         cursor = changes.cursor
-        followed -= set(changes.present)
-        followed |= {key for key, present in changes.present.items() if present}
-        assert followed == {row.key for row in model.values()}
     assert other.list_rows(scope, "", 10) == [model[id] for id in sorted(model)]
-    labelled = {row.key for row in model.values() if row.metadata["v"] == "1"}
-    assert set(other.keys_labelled(scope, "v", "1").tolist()) == labelled
+    assert other.count(scope) == len(model)

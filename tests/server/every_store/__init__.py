@@ -1,0 +1,1 @@
+"""The tests in this folder run on SQLite, Redis and Redis Cluster."""

@@ -1,0 +1,170 @@
+"""Metadata, sources, preconditions and renames."""
+
+import hashlib
+import unicodedata
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.servers import pattern, png
+from texsim_client import (
+    AlreadyExists,
+    InvalidArgument,
+    Item,
+    Not,
+    NotFound,
+    Outcome,
+    Precondition,
+    Source,
+    TextureUpdate,
+    query,
+)
+
+IMAGES = [png(pattern(seed)) for seed in range(8)]
+DIGESTS = [hashlib.sha256(image).hexdigest() for image in IMAGES]
+OAK, DECOMPOSED_OAK = (unicodedata.normalize(form, "chêne") for form in ("NFC", "NFD"))
+WOOD = Source("/wood", "a.png", 5, 1_700_000_000_123_456_789)
+
+
+@pytest.fixture(autouse=True)
+def _collection(client):
+    client.create_collection("lbp-basic", size=64)
+    client.ingest([Item("a", IMAGES[0], {"kind": "wood"}, source=WOOD), Item("b", IMAGES[1])])
+
+
+@pytest.fixture
+def no_extraction(servers, monkeypatch):
+    for server in servers:
+        monkeypatch.setattr(server.service.executor, "submit", None)
+
+
+def codes(results):
+    return [result.error.code if result.error else result.outcome.name for result in results]
+
+
+@pytest.mark.usefixtures("no_extraction")
+def test_metadata_is_set_merged_and_removed_without_the_image(client, other):
+    assert client.merge_metadata("a", {"tags": ["warm", "matt"]}).outcome is Outcome.UPDATED
+    assert client.merge_metadata("a", {"tags": ("warm", "matt")}).outcome is Outcome.UNCHANGED
+    (hit,) = other.search(id="b", where={"tags": "matt"}).hits
+    assert hit.metadata == {"kind": "wood", "tags": ["warm", "matt"]}
+    assert not other.search(id="b", where={"tags": Not("warm")}).hits
+    client.remove_metadata("a", "tags")
+    assert not other.search(id="b", where={"tags": "matt"}).hits
+    client.set_metadata("a", {"price": "7"})
+    assert other.get_texture("a").metadata == {"price": "7"}
+    assert other.get_image("a") == IMAGES[0]
+
+
+def test_updates_apply_in_order_and_a_bad_one_fails_alone(client):
+    updates = [
+        TextureUpdate("a", {"n": "1"}),
+        TextureUpdate("absent", {"n": "1"}),
+        TextureUpdate("a", {"n": 2}),
+        TextureUpdate("a", {"long": ["x" * 100] * 200}),
+        TextureUpdate("a", {"n": "3"}, new_id="c"),
+        TextureUpdate("c", new_id="d"),
+        TextureUpdate("b", new_id="a"),
+        TextureUpdate("d", remove=["kind"]),
+    ]
+    failures = ["NOT_FOUND", "INVALID_ARGUMENT", "INVALID_ARGUMENT"]
+    assert codes(client.update_textures(updates)) == ["UPDATED", *failures, *["UPDATED"] * 4]
+    stored = {texture.id: texture.metadata for texture in client.list_textures()}
+    assert stored == {"a": {}, "d": {"n": "3"}}
+
+
+def test_ingest_keeps_the_stored_metadata_unless_it_is_given_some(client):
+    assert client.add("a", IMAGES[0]).outcome is Outcome.UNCHANGED
+    assert client.add("a", IMAGES[2]).outcome is Outcome.REPLACED
+    client.ingest([Item("a", IMAGES[2], {"n": "1"}, merge_metadata=True)])
+    assert client.get_texture("a").metadata == {"kind": "wood", "n": "1"}
+    for metadata in ({"n": "2"}, {}):
+        client.add("a", IMAGES[2], metadata)
+        assert client.get_texture("a").metadata == metadata
+
+
+def test_a_source_lasts_as_long_as_its_image(client, other, monkeypatch):
+    monkeypatch.setattr("texsim_server.api.textures.SOURCES_A_PAGE", 1)
+    client.add("a", IMAGES[0])
+    assert other.sources() == {"a": (DIGESTS[0], WOOD), "b": (DIGESTS[1], None)}
+    client.add("a", IMAGES[2])
+    assert codes(client.ingest([Item("b", IMAGES[1], source=WOOD)])) == ["UNCHANGED"]
+    assert [texture.source for texture in other.list_textures()] == [None, WOOD]
+
+
+@pytest.mark.parametrize(
+    ("id", "image", "precondition", "expected"),
+    [
+        ("new", 2, Precondition(absent=True), "CREATED"),
+        ("a", 0, Precondition(absent=True), "UNCHANGED"),
+        ("a", 2, Precondition(absent=True), "ALREADY_EXISTS"),
+        ("a", 2, Precondition(digest=DIGESTS[0]), "REPLACED"),
+        ("a", 2, Precondition(digest=DIGESTS[1]), "FAILED_PRECONDITION"),
+        ("new", 2, Precondition(digest=DIGESTS[0]), "FAILED_PRECONDITION"),
+        ("a", 2, Precondition(folder="/wood"), "REPLACED"),
+        ("a", 2, Precondition(folder="/stone"), "FAILED_PRECONDITION"),
+        ("b", 2, Precondition(folder="/stone"), "REPLACED"),
+    ],
+)
+def test_a_precondition_decides_whether_an_image_is_written(
+    client, id, image, precondition, expected
+):
+    assert codes(client.ingest([Item(id, IMAGES[image], precondition=precondition)])) == [expected]
+    is_written = expected in ("CREATED", "REPLACED")
+    assert (DIGESTS[2] in {texture.digest for texture in client.list_textures()}) == is_written
+
+
+def test_a_precondition_guards_updates_and_deletions_too(client):
+    expected = Precondition(digest=DIGESTS[1])
+    updates = [TextureUpdate("a", new_id=id, precondition=expected) for id in (None, "c")]
+    assert codes(client.update_textures(updates)) == ["FAILED_PRECONDITION"] * 2
+    assert codes(client.delete_textures(["a", "b"], expected)) == ["FAILED_PRECONDITION", "DELETED"]
+
+
+def test_only_one_of_several_racing_for_a_free_id_gets_it(client, other):
+    def claim(number):
+        item = Item("new", IMAGES[number], precondition=Precondition(absent=True))
+        return codes((client, other)[number % 2].ingest([item]))[0]
+
+    with ThreadPoolExecutor(8) as threads:
+        outcomes = list(threads.map(claim, range(8)))
+    assert sorted(outcomes) == ["ALREADY_EXISTS"] * 7 + ["CREATED"]
+    assert client.get_image("new") == IMAGES[outcomes.index("CREATED")]
+
+
+@pytest.mark.usefixtures("no_extraction")
+def test_a_rename_keeps_everything_and_overwrites_nothing(client, other):
+    before = other.search(id="b").hits[0]
+    client.rename("a", "c")
+    (after,) = other.search(id="b").hits
+    assert (after.id, after.distance, after.metadata) == ("c", before.distance, before.metadata)
+    assert (other.get_image("c"), other.get_texture("c").source) == (IMAGES[0], WOOD)
+    for id, new_id, error in [
+        ("c", "b", AlreadyExists),
+        ("a", "d", NotFound),
+        ("c", "", InvalidArgument),
+    ]:
+        with pytest.raises(error):
+            client.rename(id, new_id)
+    assert [texture.digest for texture in other.list_textures()] == [DIGESTS[1], DIGESTS[0]]
+
+
+def test_a_rename_that_was_cut_short_loses_nothing_and_can_be_repeated(client, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("texsim_server.collections.editing._remove", lambda *_: 1 / 0)
+        with pytest.raises(Exception, match="internal error"):
+            client.rename("a", "c")
+    assert client.get_image("a") == IMAGES[0]
+    client.rename("a", "c")
+    assert [texture.id for texture in client.list_textures()] == ["b", "c"]
+
+
+def test_both_unicode_forms_mean_one_id_and_one_value(client, other):
+    client.add(DECOMPOSED_OAK, IMAGES[2], {DECOMPOSED_OAK: DECOMPOSED_OAK})
+    assert client.add(OAK, IMAGES[2], {OAK: OAK}).outcome is Outcome.UNCHANGED
+    for form in (OAK, DECOMPOSED_OAK):
+        assert other.get_texture(form).id == OAK
+        assert other.search(id="a", where={form: form}).hits[0].metadata == {OAK: OAK}
+        assert {hit.id for hit in other.search(id=form).hits} == {"a", "b"}
+        assert other.compare(query(id=form), IMAGES[2]) == 0
+    assert codes(client.delete_textures([DECOMPOSED_OAK, OAK])) == ["DELETED", "NOT_FOUND"]
