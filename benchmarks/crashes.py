@@ -27,7 +27,7 @@ from tests.trust.waiting import until
 from texsim_cli.commands.serve import run_until
 from texsim_client import Client, Item, Outcome, State, SuppliedFeature, Unavailable
 from texsim_indexes import distance
-from texsim_indexes.building import SCANNED_ROWS
+from texsim_indexes.searcher import FEWEST_TRAINED
 from texsim_server.telemetry.logs import log_as_json
 
 TRAINED, ADDED = "sdot:level=0,textons=20", "lbp-basic:level=1"
@@ -256,8 +256,8 @@ def crash_rounds(folder, rounds, seed, rows):
             for actor in actors:
                 with Client(process.address, collection=actor.name) as client:
                     actor.check(client, random)
-            if number % 10 == 0 and rows > SCANNED_ROWS:  # rounds are too short to finish one
-                until(lambda: any(indexes.glob("*/*/sketch.npz")), 600)
+            if number % 10 == 0 and rows > FEWEST_TRAINED:  # rounds are too short to finish one
+                until(lambda: any(indexes.glob("*/*/trained.npz")), 600)
             if number < rounds:
                 kill_at_work(process, actors, random)
                 tally.update({f"killed in: {actor.doing}" for actor in actors if actor.doing})

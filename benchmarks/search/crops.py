@@ -38,7 +38,7 @@ def _cached(feature: str, seed: int, count: int, held_out: bool) -> Floats | lis
         path.parent.mkdir(parents=True, exist_ok=True)
         extract, size = Feature.parse(feature).extract, SIZES[feature]
         sources, random = _sources(size, held_out), np.random.default_rng(seed)
-        crops = (_crop(sources[i], size, random) for i in random.integers(len(sources), size=count))
+        crops = (crop(sources[i], size, random) for i in random.integers(len(sources), size=count))
         _write(path, [extract(Picture(crop, size)) for crop in crops])
     values: Floats = np.asarray(np.load(path, mmap_mode="r"))
     if values.ndim == 2:
@@ -76,9 +76,9 @@ def _sources(size: int, held_out: bool) -> list[NDArray[np.uint8]]:
     return 2 * pertex + kth
 
 
-def _crop(source: NDArray[np.uint8], size: int, random: np.random.Generator) -> NDArray[np.uint8]:
+def crop(source: NDArray[np.uint8], size: int, random: np.random.Generator) -> NDArray[np.uint8]:
     """A square at a random place, angle and zoom."""
-    centre = random.uniform(0.35, 0.65, 2) * source.shape[::-1]
+    centre = random.uniform(0.35, 0.65, 2) * source.shape[1::-1]
     matrix = cv2.getRotationMatrix2D(
         tuple(centre), random.uniform(0, 360), random.uniform(0.8, 1.6)
     )

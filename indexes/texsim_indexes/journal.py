@@ -1,99 +1,150 @@
-"""The file of full rows: records that are only ever appended, each with a checksum.
+"""The two append-only files that hold an index's rows.
 
-A record is four header words (checksum, size, and a 64-bit label), then `size` words. The first
-record holds the layout. After it, a row's label is its key, and rows are numbered by *slot* in the
-order they were written. A removal has the label -1 - slot. Whatever a crash leaves, the records
-before the first bad checksum are a state that the index once had.
+`rows` has the rows end to end; a row's *slot* is its number in that order. `rows.log` has a header,
+then a pair of int64 for each change: (key, words in the row) adds one, and (-1 - slot, 0) removes
+one. The header, with both files' lengths and checksums, is written last and commits a change.
 """
 
-from collections.abc import Sequence
-from itertools import chain
+import logging
+import os
+import secrets
+import struct
+import weakref
+import zlib
+from contextlib import suppress
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from texsim_indexes.growing_file import GrowingFile
-from texsim_indexes.layout import Integers, Layout, Words, joined
-from texsim_numerics.compiling import inlined, kernel
-from texsim_numerics.vectors import METRICS
+from texsim_indexes.layout import Integers, Layout, Words
+from texsim_numerics.vectors import Metric
 
-FORMAT = 0x7E5_0002  # the first record's label: raise it when records change
-HEADER = 4
-NOTHING: Words = np.empty(0, np.int32)
+# The journal's id, sparse, length; then the size and CRC-32 of the log, and those of the rows.
+HEADER = struct.Struct("<7q")
+FORMAT = 3  # raise it when these files change
+MOST_HELD = 1 << 30  # bytes of rows that may move to memory while the disk is full
+
+log = logging.getLogger(__name__)
 
 
 class Journal:
-    """A record's *start* is where its words begin in `file.words`, after the header."""
+    """`words[:end]` are the rows. One thread appends while any number read."""
 
-    def __init__(self, path: Path, layout: Layout, end: int) -> None:
-        self.layout = layout
-        self.file = GrowingFile(path, end)
-
-    @classmethod
-    def create(cls, path: Path, layout: Layout) -> Self:
-        path.unlink(missing_ok=True)  # not truncated: a search may still be reading it
-        journal = cls(path, layout, 0)
-        fields = np.array([METRICS.index(layout.metric), layout.sparse, layout.length], np.int32)
-        journal.append(np.array([FORMAT]), [fields])
-        return journal
+    def __init__(self, path: Path, layout: Layout, id: int | None = None) -> None:
+        self.path, self.layout, self.end = path, layout, 0
+        self.id = secrets.randbits(63) if id is None else id
+        self.words: Words = np.frombuffer(b"", np.int32)
+        self._files: list[int] = []
+        self._unwritten_log = b""
+        self._log_size, self._log_crc = 0, zlib.crc32(f"{FORMAT} {layout}".encode())
+        self._rows_size, self._rows_crc = 0, 0
 
     @classmethod
-    def replay(cls, path: Path) -> tuple[Self, Integers, Integers]:
-        """The journal, cut before its first bad record, and its records' labels and starts."""
-        words = np.memmap(path, np.int32, "r", shape=path.stat().st_size // 4)
-        labels, starts, end = _sound_records(np.asarray(words))
-        if len(labels) == 0 or labels[0] != FORMAT:
-            raise ValueError(f"{path} is not a journal that this version can read")
-        metric, sparse, length = words[HEADER : HEADER + 3].tolist()
-        journal = cls(path, Layout(METRICS[metric], bool(sparse), length), end)
-        return journal, labels[1:], starts[1:]
+    def load(cls, path: Path, metric: Metric) -> tuple[Self, Integers]:
+        """The journal and its changes. Raises OSError or ValueError if it is absent or damaged."""
+        content = _log_path(path).read_bytes().ljust(HEADER.size)
+        id, sparse, length, log_size, log_crc, rows_size, rows_crc = HEADER.unpack_from(content)
+        journal = cls(path, Layout(metric, bool(sparse), length), id)
+        changes = content[HEADER.size : HEADER.size + log_size]
+        journal._open()
+        journal._map()
+        rows = journal.words[: rows_size // 4]
+        journal._count(changes, rows.view(np.uint8).data)
+        if journal._totals() != (log_size, log_crc, rows_size, rows_crc):
+            raise ValueError(f"{path} is damaged, or holds another kind of index")
+        journal.end = len(rows)
+        return journal, np.frombuffer(changes, np.int64).reshape(-1, 2)
 
-    def append(self, labels: Integers, payloads: Sequence[Words]) -> Integers:
-        """Write records and return their starts. On OSError none of them is written."""
-        if len(labels) == 0:
-            return labels
-        headers = np.empty((len(labels), HEADER), np.int32)
-        headers[:, 1] = sizes = np.array([len(payload) for payload in payloads])
-        headers[:, 2], headers[:, 3] = labels, labels >> 32
-        starts: Integers = np.cumsum(sizes + HEADER) - sizes
-        records = joined(chain.from_iterable(zip(headers, payloads, strict=True)))
-        offset = self.file.end
-        _seal(records, starts, offset)
-        self.file.append(records)
-        return starts + offset
+    def append(self, changes: Integers, rows: bytes) -> None:
+        """Raises OSError, having appended nothing, if neither the disk nor memory has room."""
+        unwritten_rows = self.words[self._rows_size // 4 : self.end].tobytes()
+        end = self.end + len(rows) // 4
+        try:
+            self._write(self._unwritten_log + changes.tobytes(), unwritten_rows + rows)
+        except OSError as error:
+            if rows and 4 * end > MOST_HELD:
+                raise
+            if not self._unwritten_log:
+                log.warning("keeping %s in memory until it can be written: %s", self.path, error)
+            self._unwritten_log += changes.tobytes()
+            if rows:
+                words = extended(self.words[: self.end], np.frombuffer(rows, np.int32))
+                words.flags.writeable = False  # as mapped rows are, to share their compiled kernels
+                self.words = words
+        else:
+            self._unwritten_log = b""
+            if unwritten_rows or end > len(self.words):
+                self._map()
+        self.end = end
+
+    def rename(self, path: Path) -> None:
+        self._write(b"", b"")  # a journal with no rows has no files yet
+        self.path.replace(path)
+        _log_path(self.path).replace(_log_path(path))
+        self.path = path
+
+    def _write(self, changes: bytes, rows: bytes) -> None:
+        if not self._files:
+            delete(self.path)  # not truncated: an older snapshot may still be reading it
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            self._open()
+        rows_file, log_file = self._files
+        needed = self._rows_size + len(rows)
+        if needed >= os.fstat(rows_file).st_size:
+            # A hole at the end takes no space, and spares most appends a new mapping.
+            os.ftruncate(rows_file, needed + needed // 16 * 4 + 4)
+        _write_at(rows_file, rows, self._rows_size)
+        _write_at(log_file, changes, HEADER.size + self._log_size)
+        self._count(changes, rows)
+        header = HEADER.pack(self.id, self.layout.sparse, self.layout.length, *self._totals())
+        with suppress(OSError):  # the files then open as they were before this change
+            _write_at(log_file, header, 0)
+
+    def _count(self, changes: bytes, rows: bytes | memoryview) -> None:
+        self._log_size += len(changes)
+        self._log_crc = zlib.crc32(changes, self._log_crc)
+        self._rows_size += len(rows)
+        self._rows_crc = zlib.crc32(rows, self._rows_crc)
+
+    def _totals(self) -> tuple[int, int, int, int]:
+        return self._log_size, self._log_crc, self._rows_size, self._rows_crc
+
+    def _open(self) -> None:
+        paths = self.path, _log_path(self.path)
+        self._files = [os.open(path, os.O_RDWR | os.O_CREAT, 0o666) for path in paths]
+        for file in self._files:
+            weakref.finalize(self, os.close, file)
+
+    def _map(self) -> None:
+        with open(self._files[0], "rb", closefd=False) as file:
+            self.words = np.asarray(np.memmap(file, np.int32, "r"))
 
 
-@inlined
-def row_at(words: Words, start: int) -> Words:
-    return words[start : start + words[start - HEADER + 1]]
+def delete(path: Path) -> None:
+    path.unlink(missing_ok=True)
+    _log_path(path).unlink(missing_ok=True)
 
 
-@kernel
-def _checksum(words: Words, start: int, position: int) -> np.int32:
-    """Hash a record and its position in the file. It runs at the speed of memory."""
-    covered = words[start - HEADER + 1 : start + words[start - HEADER + 1]]
-    total = np.uint64(position)
-    for i in range(len(covered)):
-        salt = np.uint32(np.uint32(i + 1) * np.uint32(0x9E3779B1))
-        total += np.uint64(np.uint32(np.uint32(covered[i]) ^ salt)) * np.uint64(salt)
-    return np.int32((total * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(32))
+def extended(array: NDArray[Any], more: NDArray[Any]) -> NDArray[Any]:
+    """`array` and then `more`, in the spare room that an earlier call left if there is enough."""
+    used, needed = len(array), len(array) + len(more)
+    buffer = array.base
+    is_ours = isinstance(buffer, np.ndarray) and buffer.flags.owndata and buffer.ndim == array.ndim
+    if buffer is None or not is_ours or len(buffer) < needed:
+        buffer = np.empty((2 * needed, *array.shape[1:]), array.dtype)
+        buffer[:used] = array
+    buffer[used:needed] = more
+    return buffer[:needed]
 
 
-@kernel
-def _seal(records: Words, starts: Integers, offset: int) -> None:
-    for start in starts:
-        records[start - HEADER] = _checksum(records, start, start + offset)
+def _log_path(path: Path) -> Path:
+    return path.with_name(f"{path.name}.log")
 
 
-@kernel
-def _sound_records(words: Words) -> tuple[Integers, Integers, int]:
-    labels, starts, end = [], [], 0
-    while end + HEADER <= len(words):
-        start, size = end + HEADER, words[end + 1]
-        if not 0 <= size <= len(words) - start or words[end] != _checksum(words, start, start):
-            break
-        labels.append((np.int64(words[end + 3]) << 32) | (words[end + 2] & 0xFFFFFFFF))
-        starts.append(start)
-        end = start + size
-    return np.array(labels), np.array(starts), end
+def _write_at(file: int, content: bytes, position: int) -> None:
+    """A store through the mapping would meet a full disk with SIGBUS; a write raises OSError."""
+    written = 0
+    while written < len(content):
+        written += os.pwrite(file, memoryview(content)[written:], position + written)

@@ -1,21 +1,25 @@
-"""How a vector is laid out as 32-bit words, and what makes one valid.
+"""How a vector is stored as a row of 32-bit words.
 
 A dense row is its float32 values. A sparse row is its int32 indices, then its float32 values.
+For cosine the values are scaled to unit length, after which rows rank by Euclidean distance.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from texsim_numerics.compiling import inlined
-from texsim_numerics.vectors import Floats, Metric, SparseVector, Vector, check_metric, check_values
+from texsim_numerics.vectors import Floats, Metric, SparseVector, Vector, check_values
 
 Words = NDArray[np.int32]
 Integers = NDArray[np.int64]
+Mask = NDArray[np.bool_]
+Distances = NDArray[np.float64]
 Vectors = Sequence[Vector] | NDArray[Any]
+
+LONGEST_UNCOMPRESSED = 512
 
 
 @dataclass(frozen=True)
@@ -24,36 +28,26 @@ class Layout:
     sparse: bool
     length: int
 
-    @property
-    def chi_square(self) -> bool:
-        return self.metric == "chi-square"
-
-    def reported(self, distances: Any) -> Any:
-        return distances**2 / 2 if self.metric == "cosine" else distances
-
     @classmethod
     def of(cls, vector: Vector, metric: Metric) -> Self:
         if len(vector) == 0:
             raise ValueError("a vector cannot be empty")
-        check_metric(metric)
         return cls(metric, isinstance(vector, SparseVector), len(vector))
 
+    @property
+    def needs_kernels(self) -> bool:
+        """Whether these rows are searched by `compiled`, and not by numpy and FAISS alone."""
+        return self.metric == "chi-square" or self.sparse or self.length > LONGEST_UNCOMPRESSED
+
     def pack(self, vector: Vector) -> Words:
-        """The vector's words, or ValueError. Kernels check nothing, so all input comes this way."""
-        return self.pack_all([vector])[0]
-
-    def pack_all(self, vectors: Vectors) -> list[Words]:
-        for vector in vectors:
-            if len(vector) != self.length:
-                raise ValueError(f"expected a vector of length {self.length}, not {len(vector)}")
-        if self.sparse:
-            return [self._pack_sparse(vector) for vector in vectors]
-        return [self._checked(_floats(vector)).view(np.int32) for vector in vectors]
-
-    def _pack_sparse(self, vector: Vector) -> Words:
+        """The vector's row, or ValueError. Kernels check nothing, so all input comes this way."""
+        if len(vector) != self.length:
+            raise ValueError(f"expected a vector of length {self.length}, not {len(vector)}")
+        if not self.sparse:
+            return self._checked(vector).view(np.int32)
         if not isinstance(vector, SparseVector):
             vector = SparseVector.from_dense(np.asarray(vector))
-        indices, values = vector.indices, self._checked(_floats(vector.values))
+        indices, values = vector.indices, self._checked(vector.values)
         if len(indices) != len(values):
             raise ValueError("a sparse vector needs one value for each index")
         inside = len(indices) == 0 or (indices[0] >= 0 and indices[-1] < self.length)
@@ -67,28 +61,17 @@ class Layout:
         indices, values = np.split(row.copy(), 2)
         return SparseVector(indices, values.view(np.float32), self.length)
 
-    def _checked(self, values: Floats) -> Floats:
+    def reported(self, distances: Distances) -> Distances:
+        """Distances between rows, in the metric: for unit vectors, 1 - cosine is |a - b|^2 / 2."""
+        return distances**2 / 2 if self.metric == "cosine" else distances
+
+    def _checked(self, vector: Vector) -> Floats:
+        values = np.ascontiguousarray(vector, np.float32)
+        if values.ndim != 1:
+            raise ValueError(f"a vector has one dimension, not {values.ndim}")
         check_values(values, self.metric)
         if self.metric != "cosine":
             return values
         norm = np.linalg.norm(values.astype(np.float64))
+        # A stored vector is left as it is, so that it is at distance 0 from its own row.
         return values if abs(norm - 1) < 1e-7 else (values / norm).astype(np.float32)
-
-
-def joined(parts: Iterable[Words]) -> Words:
-    """Unlike np.concatenate, this does not drop the GIL for each part, which stalls searches."""
-    return np.frombuffer(bytearray().join([part.data for part in parts]), np.int32)
-
-
-def _floats(vector: Vector) -> Floats:
-    values = np.ascontiguousarray(vector, np.float32)
-    if values.ndim != 1:
-        raise ValueError(f"a vector has one dimension, not {values.ndim}")
-    return values
-
-
-@inlined
-def parts(row: Words, sparse: bool) -> tuple[NDArray[np.uint32], Floats]:
-    """A row's indices, which are empty if it is dense, and its values."""
-    half = len(row) // 2 if sparse else 0
-    return row[:half].view(np.uint32), row[half:].view(np.float32)

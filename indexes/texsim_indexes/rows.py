@@ -5,47 +5,42 @@ written only past the end of what the earlier ones see.
 """
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Any, Self
+from functools import cached_property
+from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from texsim_indexes.journal import HEADER, NOTHING, Journal, row_at
-from texsim_indexes.layout import Integers, Layout, Words
-from texsim_numerics.compiling import inlined, kernel
-from texsim_numerics.vectors import Vector
+from texsim_indexes.journal import Journal, extended
+from texsim_indexes.layout import Integers, Layout, Mask, Words
+from texsim_numerics.vectors import Floats
 
-Mask = NDArray[np.bool_]
+SortedKeys = tuple[Integers, Integers]  # ascending keys, and the slot of each
+NO_KEYS: Integers = np.empty(0, np.int64)
+MOST_RECENT_KEYS = 1 << 14
 
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """`keys`, `starts` and `alive` go by slot. A removed row keeps its slot."""
+    """`keys`, `starts`, `alive` and `squared_norms` go by slot. A removed row keeps its slot."""
 
     journal: Journal
     keys: Integers
-    starts: Integers
+    starts: Integers  # where each row begins in `words`, and then where the last one ends
     alive: Mask
-    table: Words  # an open-addressed hash table of slots: a dict takes ten times the memory
-    live: int  # rows not removed
-    live_words: int
+    squared_norms: Floats  # empty if the layout needs kernels
+    # Keys are found by binary search, in a tenth of a dict's memory. A write copies only `recent`.
+    older: SortedKeys = NO_KEYS, NO_KEYS
+    recent: SortedKeys = NO_KEYS, NO_KEYS
 
     @classmethod
-    def create(cls, path: Path, layout: Layout) -> Self:
-        return cls._empty(Journal.create(path, layout))
-
-    @classmethod
-    def load(cls, path: Path) -> Self:
-        journal, labels, starts = Journal.replay(path)
+    def of(cls, journal: Journal, changes: Integers = NO_KEYS) -> Self:
+        """The rows that these changes left in the journal."""
+        labels, sizes = changes.reshape(-1, 2).T
+        empty = cls(journal, NO_KEYS, np.zeros(1, np.int64), np.ones(0, bool), np.ones(0, "f"))
         added = labels >= 0
-        rows = cls._empty(journal)._with(labels[added], starts[added])._less(-1 - labels[~added])
-        # A key is here twice if a full disk kept its removal out of the file and it came back.
-        return rows._less(
-            np.flatnonzero(rows.alive & (rows.slots(rows.keys) != np.arange(len(rows.keys))))
-        )
+        return empty._with(labels[added], sizes[added])._without(-1 - labels[~added])
 
     @property
     def layout(self) -> Layout:
@@ -53,114 +48,92 @@ class Rows:
 
     @property
     def words(self) -> Words:
-        return self.journal.file.words
+        return self.journal.words
+
+    @cached_property
+    def matrix(self) -> Floats:
+        """Dense rows, by slot."""
+        return _matrix(self.journal, 0, len(self.keys))
+
+    @cached_property
+    def count(self) -> int:
+        """How many rows are not removed."""
+        return int(np.count_nonzero(self.alive))
 
     @property
     def changes(self) -> int:
         """How many rows have been added or removed."""
-        return 2 * len(self.keys) - self.live
+        return 2 * len(self.keys) - self.count
+
+    @property
+    def words_a_row(self) -> int:
+        return int(self.starts[-1]) // max(len(self.keys), 1)
 
     def slots(self, keys: ArrayLike) -> Integers:
         """Each key's slot, or -1 if it is absent."""
-        return _find(self.table, self.keys, self.alive, np.array(keys, np.int64))
+        wanted = np.asarray(keys, np.int64)
+        found = np.full(len(wanted), -1)
+        for sorted_keys, sorted_slots in (self.older, self.recent):
+            if len(sorted_keys):
+                # Of a key that was removed and added again, the last is the newest.
+                places = sorted_keys.searchsorted(wanted, "right") - 1
+                slots = sorted_slots[places]
+                np.copyto(found, slots, where=(sorted_keys[places] == wanted) & self.alive[slots])
+        return found
 
     def row(self, slot: int) -> Words:
-        start = self.starts[slot]
-        return self.words[start : start + self.words[start - HEADER + 1]]
-
-    def vector(self, slot: int) -> Vector:
-        return self.layout.unpack(self.row(slot))
-
-    def checksums(self, count: int) -> Words:
-        return self.words[self.starts[:count] - HEADER]
+        return self.words[self.starts[slot] : self.starts[slot + 1]]
 
     def changed(self, removed_keys: ArrayLike, keys: Integers, rows: Sequence[Words]) -> Self:
         """Write a change. Removing an absent key or adding a present one does nothing."""
         removed = self.slots(removed_keys)
-        removed = np.unique(removed[removed >= 0])
-        rest = self._less(removed)
+        removed = removed[removed >= 0]
+        rest = self._without(removed)
         firsts = np.sort(np.unique(keys, return_index=True)[1])
         new = firsts[rest.slots(keys[firsts]) < 0]
-        if len(new) == 0:
-            with suppress(OSError):  # removing is how a full disk is cured, so it must not fail
-                self.journal.append(-1 - removed, [NOTHING] * len(removed))
-            return rest
-        labels = np.concatenate([-1 - removed, keys[new]])
-        starts = self.journal.append(labels, [NOTHING] * len(removed) + [rows[i] for i in new])
-        return rest._with(keys[new], starts[len(removed) :])
+        if len(removed) == len(new) == 0:
+            return self
+        sizes = np.array([len(rows[i]) for i in new], np.int64)
+        changes = np.column_stack([np.r_[-1 - removed, keys[new]], np.r_[0 * removed, sizes]])
+        # Unlike np.concatenate, a join does not drop the GIL for each row, which stalls searches.
+        self.journal.append(changes, b"".join([rows[i].data for i in new]))
+        return rest._with(keys[new], sizes)
 
-    @classmethod
-    def _empty(cls, journal: Journal) -> Self:
-        none = np.empty(0, np.int64)
-        return cls(journal, none, none, np.empty(0, bool), np.full(16, -1, np.int32), 0, 0)
-
-    def _with(self, keys: Integers, starts: Integers) -> Self:
-        all_keys = extended(self.keys, keys)
-        table, first = self.table, len(self.keys)
-        if 1.5 * len(all_keys) > len(table):
-            table, first = np.full(2 << int(0.75 * len(all_keys)).bit_length(), -1, np.int32), 0
-        _enter(table, all_keys, first)
+    def _with(self, keys: Integers, sizes: Integers) -> Self:
+        first, end = len(self.keys), len(self.keys) + len(keys)
+        order = keys.argsort(kind="stable")
+        older, recent = self.older, _merged(self.recent, (keys[order], first + order))
+        if len(recent[0]) > MOST_RECENT_KEYS:
+            older, recent = _merged(older, recent), (NO_KEYS, NO_KEYS)
+        squared_norms = self.squared_norms
+        if not self.layout.needs_kernels:
+            added = _matrix(self.journal, first, end)
+            squared_norms = extended(squared_norms, np.einsum("ij,ij->i", added, added))
         return replace(
             self,
-            keys=all_keys,
-            starts=extended(self.starts, starts),
+            keys=extended(self.keys, keys),
+            starts=extended(self.starts, self.starts[-1] + sizes.cumsum()),
             alive=extended(self.alive, np.ones(len(keys), bool)),
-            table=table,
-            live=self.live + len(keys),
-            live_words=self.live_words + _record_words(self.words, starts),
+            squared_norms=squared_norms,
+            older=older,
+            recent=recent,
         )
 
-    def _less(self, slots: Integers) -> Self:
+    def _without(self, slots: Integers) -> Self:
         if len(slots) == 0:
             return self
         alive = self.alive.copy()
         alive[slots] = False
-        words = self.live_words - _record_words(self.words, self.starts[slots])
-        return replace(self, alive=alive, live=self.live - len(slots), live_words=words)
+        return replace(self, alive=alive)
 
 
-def extended(array: NDArray[Any], more: NDArray[Any]) -> NDArray[Any]:
-    """`array` and then `more`, in the spare room that an earlier call left if there is enough."""
-    used, needed = len(array), len(array) + len(more)
-    buffer = array.base
-    if not isinstance(buffer, np.ndarray) or buffer.ndim != array.ndim or len(buffer) < needed:
-        buffer = np.empty((2 * needed, *array.shape[1:]), array.dtype)
-        buffer[:used] = array
-    buffer[used:needed] = more
-    return buffer[:needed]
+def _matrix(journal: Journal, first: int, end: int) -> Floats:
+    length = journal.layout.length
+    return journal.words[first * length : end * length].view(np.float32).reshape(-1, length)
 
 
-@kernel
-def _record_words(words: Words, starts: Integers) -> int:
-    total = 0
-    for start in starts:
-        total += HEADER + len(row_at(words, start))
-    return total
-
-
-@inlined
-def _home(key: np.int64, table: Words) -> np.int64:
-    mixed = np.uint64(key ^ (key >> 32)) * np.uint64(0x9E3779B97F4A7C15)
-    return np.int64(mixed >> np.uint64(32)) & (len(table) - 1)
-
-
-@kernel
-def _enter(table: Words, keys: Integers, first: int) -> None:
-    for slot in range(first, len(keys)):
-        place = _home(keys[slot], table)
-        while table[place] >= 0:
-            place = (place + 1) & (len(table) - 1)
-        table[place] = slot
-
-
-@kernel
-def _find(table: Words, keys: Integers, alive: Mask, wanted: Integers) -> Integers:
-    slots = np.empty(len(wanted), np.int64)
-    for i, key in enumerate(wanted):
-        place = _home(key, table)
-        slot = table[place]
-        while slot >= 0 and not (slot < len(keys) and keys[slot] == key and alive[slot]):
-            place = (place + 1) & (len(table) - 1)
-            slot = table[place]
-        slots[i] = slot
-    return slots
+def _merged(earlier: SortedKeys, later: SortedKeys) -> SortedKeys:
+    if len(earlier[0]) == 0:
+        return later
+    places = earlier[0].searchsorted(later[0], "right")
+    return np.insert(earlier[0], places, later[0]), np.insert(earlier[1], places, later[1])

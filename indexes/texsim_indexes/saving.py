@@ -1,87 +1,82 @@
-"""The file that spares a restart the fitting, coding and tuning."""
+"""The file that spares a restart the training, coding and tuning."""
 
 import logging
 import zipfile
 import zlib
+from collections import defaultdict
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from texsim_indexes.cells import Cells
 from texsim_indexes.rows import Rows
-from texsim_indexes.sketch import Embedding, Sketch
-from texsim_indexes.snapshot import Effort, Snapshot
+from texsim_indexes.searcher import Effort, Searcher
 
-FORMAT = 1  # raise it when codes, margins or this file change their meaning
+FORMAT = 2  # raise it when anything in this file changes its meaning
 
 log = logging.getLogger(__name__)
 
 
-def save(snapshot: Snapshot, path: Path) -> None:
-    sketch, cells, effort = snapshot.sketch, snapshot.cells, snapshot.effort
-    if sketch is None:
-        path.unlink(missing_ok=True)
-        return
-    arrays: dict[str, Any] = {
-        "fingerprint": _fingerprint(snapshot.rows, len(sketch.codes)),
-        "exact_below": snapshot.exact_below,
-        "fitted_at": snapshot.fitted_at,
-        **sketch.embedding._asdict(),
-        "axes": sketch.axes,
-        "steps": sketch.steps,
-        "codes": sketch.codes,
-        "margins": sketch.margins,
+def save(searcher: Searcher, path: Path) -> None:
+    """A failure is logged and not raised, as it only slows the next start."""
+    count = len(searcher.rows.keys)
+    fingerprint = _fingerprint(searcher.rows, count)
+    parts = {
+        "rows": {"count": count, "fingerprint": fingerprint, "trained_at": searcher.trained_at},
+        "codes": searcher.codes.to_arrays() if searcher.codes else {},
+        "file": searcher.inverted_file.to_arrays() if searcher.inverted_file else {},
+        "effort": asdict(searcher.effort) if searcher.effort else {},
     }
-    if cells:
-        arrays |= {"cells": cells.to_bytes(), "rotation": cells.rotation, "end": cells.end}
-    if effort:
-        arrays |= asdict(effort)
+    arrays = {f"{part}/{name}": parts[part][name] for part in parts for name in parts[part]}
     draft = path.with_suffix(".new")
     try:
         with draft.open("wb") as file:
             np.savez(file, **arrays)
         draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    except OSError as error:
+        log.warning("could not save %s: %s", path, error)
+        with suppress(OSError):
+            draft.unlink()
 
 
-def load(rows: Rows, path: Path) -> Snapshot:
+def load(rows: Rows, path: Path) -> Searcher:
     """What was saved, brought up to date; or the bare rows, if it is damaged or not theirs."""
-    if not path.exists():
-        return Snapshot(rows)
     try:
-        return _snapshot(rows, _read(path)).over(rows)
+        return _searcher(rows, _read(path)) if path.exists() else Searcher(rows)
     except Exception as error:  # damage can surface as almost any error of zipfile or numpy
         log.warning("ignoring %s: %s", path, error)
-        return Snapshot(rows)
+        return Searcher(rows)
 
 
-def _read(path: Path) -> dict[str, Any]:
-    arrays = {}
+def _read(path: Path) -> dict[str, dict[str, Any]]:
+    parts: dict[str, dict[str, Any]] = defaultdict(dict)
     with zipfile.ZipFile(path) as archive:
         for name in archive.namelist():
             with archive.open(name) as member:
-                array: NDArray[Any] = np.lib.format.read_array(member)
+                array = np.lib.format.read_array(member)
                 member.read()  # zipfile checks a member's CRC only at its end
-            arrays[name.removesuffix(".npy")] = array if array.ndim else array.item()
-    return arrays
+            part, field = name.removesuffix(".npy").split("/")
+            parts[part][field] = array if array.ndim else array.item()
+    return parts
 
 
-def _snapshot(rows: Rows, saved: dict[str, Any]) -> Snapshot:
-    if saved["fingerprint"] != _fingerprint(rows, len(saved["codes"])):
+def _searcher(rows: Rows, parts: dict[str, dict[str, Any]]) -> Searcher:
+    if parts["rows"]["fingerprint"] != _fingerprint(rows, parts["rows"]["count"]):
         raise ValueError("it describes other rows")
-    embedding = Embedding(*(saved[field] for field in Embedding._fields))
-    sketch = Sketch(embedding, saved["axes"], saved["steps"], saved["codes"], saved["margins"])
-    cells = effort = None
-    if "cells" in saved:
-        cells = Cells.from_bytes(saved["cells"], saved["rotation"], saved["end"])
-    if "patience" in saved:
-        effort = Effort(saved["patience"], saved["probes"], saved["usual"])
-    return Snapshot(rows, sketch, cells, effort, saved["exact_below"], saved["fitted_at"])
+    codes = file = None
+    if parts["codes"]:
+        from texsim_indexes.compiled.codes import Codes
+
+        codes = Codes.from_arrays(**parts["codes"])
+    if parts["file"]:
+        from texsim_indexes.inverted_file import InvertedFile
+
+        file = InvertedFile.from_arrays(**parts["file"])
+    effort = Effort(**parts["effort"]) if parts["effort"] else None
+    return Searcher(rows, codes, file, effort, parts["rows"]["trained_at"]).over(rows)
 
 
 def _fingerprint(rows: Rows, count: int) -> str:
-    return f"{FORMAT} {rows.layout} {zlib.crc32(rows.checksums(count).tobytes())}"
+    return f"{FORMAT} {rows.journal.id} {zlib.crc32(rows.keys[:count].data)}"

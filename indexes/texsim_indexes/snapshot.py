@@ -1,165 +1,111 @@
-"""Everything that one search reads, and the search itself."""
-
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from typing import Self
+"""An index as it was after one write."""
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from texsim_indexes.cells import Cells
-from texsim_indexes.layout import Integers, Words
-from texsim_indexes.metrics import Distances, Query, prepare, scan
-from texsim_indexes.rescoring import admit, rescore
-from texsim_indexes.rows import Mask, Rows
-from texsim_indexes.sketch import Point, Sketch, reach
-from texsim_numerics.vectors import Floats
+from texsim_indexes.distances import measure_of, pairwise
+from texsim_indexes.layout import Distances, Integers, Mask, Vectors
+from texsim_indexes.rows import NO_KEYS, Rows
+from texsim_indexes.searcher import Neighbours, Searcher
+from texsim_indexes.selection import Selection
+from texsim_indexes.tuning import sampled_recall
+from texsim_numerics.vectors import Vector
 
-TUNED_N = 10
-CANDIDATES_A_PROBE = 10
+FEW_KEYS = 32  # so few are left out of a search by dropping them from a longer result
 
 
-@dataclass(frozen=True, eq=False)
-class Neighbours:
-    """The nearest rows, with every row that ties with the last. `distances` ascend.
+class Snapshot:
+    """Its keys and vectors never change, and reading it takes no lock.
 
-    Distances are always exact. `exact` says that no nearer row can have been missed.
+    The index gives its latest snapshot a quicker `searcher` for the same rows when it builds one.
     """
 
-    keys: Integers
-    distances: Distances
-    exact: bool
+    def __init__(self, searcher: Searcher) -> None:
+        self.searcher = searcher
+
+    def __len__(self) -> int:
+        return self.searcher.rows.count
+
+    def keys(self) -> Integers:
+        rows = self.searcher.rows
+        return rows.keys[rows.alive]
+
+    def contains(self, keys: ArrayLike) -> Mask:
+        return self.searcher.rows.slots(keys) >= 0
+
+    def vector(self, key: int) -> Vector:
+        """Of unit length if the metric is cosine. Raises KeyError if the key is absent."""
+        rows = self.searcher.rows
+        return rows.layout.unpack(rows.row(_present(rows, [key])[0]))
+
+    def distances(self, keys: ArrayLike) -> Distances:
+        """The square matrix of exact distances. Raises KeyError if a key is absent."""
+        rows = self.searcher.rows
+        return rows.layout.reported(pairwise(rows, _present(rows, keys)))
+
+    def distances_to(self, query: Vector, keys: ArrayLike) -> Distances:
+        """The exact distance from the query to each key, or NaN if that is absent."""
+        rows = self.searcher.rows
+        slots = rows.slots(keys)
+        distances = np.full(len(slots), np.nan)
+        if rows.count:
+            measure = measure_of(rows, rows.layout.pack(query))
+            distances[slots >= 0] = measure(slots[slots >= 0], np.inf)
+        return rows.layout.reported(distances)
+
+    def select(
+        self, keys: ArrayLike, *, base: Selection | None = None, without: ArrayLike = ()
+    ) -> Selection:
+        """These keys and those of `base`, less `without`. Absent keys are left out.
+
+        `base` may come from an earlier snapshot: only the keys given here are then looked up.
+        """
+        rows = self.searcher.rows
+        if base is None:
+            base = Selection(rows, np.zeros(len(rows.keys), bool))
+        return base.over(rows).changed(keys, without)
+
+    def search(
+        self,
+        queries: Vectors,
+        n: int,
+        *,
+        only: Selection | ArrayLike | None = None,
+        without: ArrayLike | None = None,
+        exact: bool = False,
+    ) -> list[Neighbours]:
+        """Each query's `n` nearest rows, among the keys in `only` and not in `without`."""
+        if n < 1:
+            raise ValueError(f"n must be at least 1, not {n}")
+        searcher, layout = self.searcher, self.searcher.rows.layout
+        if searcher.rows.count == 0:
+            return [Neighbours(NO_KEYS, np.empty(0), True) for _ in queries]
+        if not isinstance(only, Selection):
+            only = searcher.everything if only is None else self.select(only)
+        selection = only.over(searcher.rows)
+        dropped = NO_KEYS if without is None else np.asarray(without, np.int64)
+        if len(dropped) > FEW_KEYS:
+            selection, dropped = selection.changed(dropped=dropped), NO_KEYS
+        results = []
+        for query in queries:
+            found = searcher.search(layout.pack(query), n + len(dropped), selection, exact)
+            keys, distances = found.keys, found.distances
+            if len(dropped):
+                kept = (keys[:, None] != dropped).all(axis=1)
+                kept &= distances <= distances[kept][:n].max(initial=0)
+                keys, distances = keys[kept], distances[kept]
+            results.append(Neighbours(keys, layout.reported(distances), found.exact))
+        return results
+
+    def measure_recall(self, n: int = 10, samples: int = 100) -> float:
+        """Recall of the default search against the exact one, with stored rows as queries."""
+        searcher = self.searcher
+        random = np.random.default_rng(searcher.rows.changes)
+        return sampled_recall(searcher, random.permutation(searcher.everything.slots)[:samples], n)
 
 
-@dataclass(frozen=True)
-class Effort:
-    """How hard an approximate search starts out trying."""
-
-    patience: float  # see `rescore`
-    probes: int = 0  # cells to visit, if there are cells
-    usual: float = np.inf  # a query whose tenth hit is further than this is unlike the trials
-
-
-FIRST_GUESS = Effort(patience=2.0)  # gives an exact search the distance that rows must beat
-
-
-@dataclass(frozen=True, eq=False)
-class Selection:
-    """The rows that a search may return."""
-
-    allowed: Mask
-    count: int
-
-    @classmethod
-    def of(cls, rows: Rows, only: ArrayLike | None, without: ArrayLike | None) -> Self:
-        if only is None and without is None:
-            return cls(rows.alive, rows.live)
-        allowed = np.zeros(len(rows.alive) + 1, bool)  # the extra place takes absent keys' -1
-        if only is None:
-            allowed[:-1] = rows.alive
-        else:
-            allowed[rows.slots(only)] = True
-        if without is not None:
-            allowed[rows.slots(without)] = False
-        return cls(allowed[:-1], int(np.count_nonzero(allowed[:-1])))
-
-
-@dataclass(frozen=True, eq=False)
-class Snapshot:
-    rows: Rows
-    sketch: Sketch | None = None
-    cells: Cells | None = None
-    effort: Effort | None = None  # with none, every search is exact
-    exact_below: int = 0  # so few rows are searched exactly whatever the effort
-    fitted_at: int = 0  # how many slots there were when the sketch was fitted
-
-    def over(self, rows: Rows) -> Self:
-        """This snapshot, moved on to a later state of its rows."""
-        sketch = self.sketch and self.sketch.covering(rows, len(rows.keys))
-        return replace(self, rows=rows, sketch=sketch)
-
-    def search(self, row: Words, n: int, selection: Selection, exact: bool = False) -> Neighbours:
-        sketch, query = self.sketch, prepare(row, self.rows.layout)
-        if sketch is None or selection.count <= 2 * n:
-            return self._scan(query, np.flatnonzero(selection.allowed), n, np.inf)
-        point = sketch.locate(query.row)
-        effort = None if exact or selection.count < self.exact_below else self.effort
-        if effort and (found := self._probe(query, point, n, selection, effort)):
-            return found
-        slots = np.flatnonzero(selection.allowed)
-        found, tried, bounds = self._rescore(query, point, slots, n, effort or FIRST_GUESS)
-        if effort or tried == len(slots):
-            return replace(found, exact=tried == len(slots))
-        limit = found.distances[-1]
-        return self._scan(query, slots[bounds <= reach(sketch.embedding, limit)], n, limit)
-
-    def _probe(
-        self, query: Query, point: Point, n: int, selection: Selection, effort: Effort
-    ) -> Neighbours | None:
-        """Search ever more cells until the result looks safe. None if a scan would be cheaper."""
-        cells, depth = self.cells, max(n / TUNED_N, 1)
-        if cells is None:
-            return None
-        thinning = len(selection.allowed) / selection.count
-        probes = round(effort.probes * (thinning * depth) ** 0.5)
-        wide = 4 * probes
-        wanted = effort.probes * CANDIDATES_A_PROBE * depth
-        # A few excluded rows, such as the query itself, are likely to be among the nearest.
-        excluded = self.rows.live - selection.count
-        spare = excluded if excluded <= 16 + selection.count**0.5 / 4 else 0
-        while probes <= cells.count / 2 and wanted * thinning < selection.count / 8:
-            candidates = cells.candidates(point, probes, int(wanted * thinning) + spare)
-            slots, admitted = admit(candidates, selection.allowed, cells.end)
-            # Fewer than expected means that the filter excludes this query's surroundings.
-            if admitted >= 0.7 * wanted:
-                found, tried, _ = self._rescore(query, point, slots, n, effort)
-                tenth = found.distances[:TUNED_N][-1]
-                if tried <= 0.6 * admitted and (tenth <= effort.usual or probes >= wide):
-                    return found
-            probes, wanted = 2 * probes, 3 * wanted
-        return None
-
-    def _rescore(
-        self, query: Query, point: Point, slots: Integers, n: int, effort: Effort
-    ) -> tuple[Neighbours, int, Floats]:
-        """The best of these rows, how many were tried, and every row's bound."""
-        rows, sketch = self.rows, self.sketch
-        assert sketch is not None
-        scores, bounds = sketch.compare(point, slots)
-        for part in _likeliest_then_all(scores, 100 * max(n, TUNED_N)):
-            shortlist = slots[part]
-            hits, distances, tried = rescore(
-                query,
-                sketch.embedding,
-                rows.words,
-                rows.starts,
-                shortlist,
-                scores[part],
-                bounds[part],
-                max(n, TUNED_N),
-                effort.patience,
-            )
-            if tried < len(shortlist):
-                break
-        return self._nearest(hits, distances, n, exact=False), tried, bounds
-
-    def _scan(self, query: Query, slots: Integers, n: int, limit: float) -> Neighbours:
-        distances = scan(query, self.rows.words, self.rows.starts, slots, limit)
-        if len(slots) > 4 * n:
-            near = distances <= np.partition(distances, n - 1)[n - 1]
-            slots, distances = slots[near], distances[near]
-        return self._nearest(slots, distances, n, exact=True)
-
-    def _nearest(self, slots: Integers, distances: Distances, n: int, exact: bool) -> Neighbours:
-        order = distances.argsort()
-        if len(order) > n:
-            order = order[: distances.searchsorted(distances[order[n - 1]], "right", order)]
-        return Neighbours(self.rows.keys[slots[order]], distances[order], exact)
-
-
-def _likeliest_then_all(scores: Floats, count: int) -> Iterator[Integers | slice]:
-    """About `count` of the lowest scores, which nearly always suffice and are quicker to order."""
-    if len(scores) > 8 * count:
-        sample = scores[:: count // 32]
-        yield np.flatnonzero(scores <= np.partition(sample, 32)[32])
-    yield slice(None)
+def _present(rows: Rows, keys: ArrayLike) -> Integers:
+    slots = rows.slots(keys)
+    if slots.min(initial=0) < 0:
+        raise KeyError(int(np.asarray(keys)[slots.argmin()]))
+    return slots

@@ -4,7 +4,7 @@ import numpy as np
 
 from texsim_numerics.vectors import SparseVector
 
-METRICS = ["chi-square", "euclidean"]
+METRICS = ["chi-square", "euclidean"]  # those that keep nine digits and take a vector of zeros
 
 
 def distances(query, rows, metric):

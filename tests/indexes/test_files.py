@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from tests.indexes import naive
-from texsim_indexes import Index, growing_file
+from texsim_indexes import Index, journal
 
 ROWS = naive.histograms(60, 50, seed=1)
 
@@ -17,29 +17,43 @@ def assert_sound(index):
     keys = index.keys()
     (found,) = index.search(ROWS[:1], 5)
     naive.assert_exact(found, ROWS[0], keys, ROWS[keys], "chi-square", 5)
-    assert all(np.array_equal(index.vector(key), ROWS[key]) for key in keys)
+    assert all(np.array_equal(index.snapshot().vector(key), ROWS[key]) for key in keys)
 
 
-@pytest.mark.parametrize("sparse", [False, True])
+@pytest.mark.parametrize("name", ["rows", "rows.log"])
 @pytest.mark.parametrize("harm", ["cut", "flip", "zero"])
-def test_a_harmed_file_keeps_the_rows_before_the_harm(tmp_path, harm, sparse):
-    vectors = naive.shaped(ROWS, sparse)
-    Index(tmp_path, "chi-square").add(np.arange(60), vectors)
-    path = tmp_path / "rows"
-    content, random = path.read_bytes(), np.random.default_rng(0)
-    for place in [*range(48), *random.integers(len(content), size=40)]:
-        harmed = bytearray(content)
+def test_a_harmed_file_opens_empty_and_fills_again(tmp_path, harm, name):
+    Index(tmp_path, "chi-square").add(np.arange(60), ROWS)
+    path, random = tmp_path / name, np.random.default_rng(0)
+    used = min(path.stat().st_size, ROWS.nbytes) - 8
+    for place in [*range(8, 64), *random.integers(8, used, size=30)]:
+        harmed = bytearray(path.read_bytes())
         if harm == "flip":
             harmed[place] ^= 1 << random.integers(8)
         else:
-            harmed[place:] = b"" if harm == "cut" else bytes(len(content) - place)
+            harmed[place:] = b"" if harm == "cut" else bytes(len(harmed) - place)
         path.unlink()
         path.write_bytes(harmed)
         index = Index(tmp_path, "chi-square")
-        assert 60 * place / len(content) - 3 < len(index) < 60
-        assert_sound(index)
-        index.add(np.arange(60), vectors)
-        assert path.read_bytes() == content
+        assert len(index) == 0
+        index.add(np.arange(60), ROWS)
+    assert len(Index(tmp_path, "chi-square")) == 60
+    assert_sound(Index(tmp_path, "chi-square"))
+
+
+@pytest.mark.parametrize("sparse", [False, True])
+def test_a_write_killed_before_its_header_is_lost_whole(tmp_path, sparse):
+    vectors, log = naive.shaped(ROWS, sparse), tmp_path / "rows.log"
+    index = Index(tmp_path, "chi-square")
+    index.add(np.arange(30), vectors[:30])
+    before = log.read_bytes()
+    index.replace([0, 1], np.arange(30, 60), vectors[30:])
+    log.write_bytes(before + log.read_bytes()[len(before) : -3])
+    index = Index(tmp_path, "chi-square")
+    assert index.keys().tolist() == [*range(30)]
+    index.add([59], vectors[59:])
+    assert Index(tmp_path, "chi-square").keys().tolist() == [*range(30), 59]
+    assert_sound(Index(tmp_path, "chi-square"))
 
 
 def test_rows_saved_for_another_metric_are_dropped(tmp_path):
@@ -86,15 +100,14 @@ def assert_sound_after_adding(index, count):
 
 
 def test_past_that_allowance_an_add_fails_whole_and_a_removal_works(tmp_path, monkeypatch):
-    monkeypatch.setattr(growing_file, "MOST_HELD", 0)
+    monkeypatch.setattr(journal, "MOST_HELD", 0)
     index = Index(tmp_path, "chi-square")
     index.add(np.arange(30), ROWS[:30])
     index.remove([29])
-    size = (tmp_path / "rows").stat().st_size
-    with files_limited_to(size + 1000), pytest.raises(OSError, match="too large"):
+    with files_limited_to(ROWS[:35].nbytes), pytest.raises(OSError, match="too large"):
         index.replace([0], np.arange(30, 60), ROWS[30:])
     assert index.keys().tolist() == Index(tmp_path, "chi-square").keys().tolist() == [*range(29)]
-    with files_limited_to(size):
+    with files_limited_to(0):
         index.remove([3])
     assert 3 not in index.keys().tolist()
     index.add(np.arange(60), ROWS)
@@ -103,12 +116,13 @@ def test_past_that_allowance_an_add_fails_whole_and_a_removal_works(tmp_path, mo
         assert_sound(opened)
 
 
-def test_the_space_of_removed_rows_is_reclaimed(tmp_path):
+@pytest.mark.parametrize("left", [60, 0])
+def test_the_space_of_removed_rows_is_reclaimed(tmp_path, left):
     index = Index(tmp_path, "chi-square")
     index.add(np.arange(12_000), np.tile(ROWS, (200, 1)))
-    index.remove(np.arange(60, 12_000))
+    index.remove(np.arange(left, 12_000))
     index.settle()
-    assert sum(path.stat().st_size for path in tmp_path.iterdir()) < 1.2 * ROWS.nbytes
+    assert sum(path.stat().st_size for path in tmp_path.iterdir()) < 1.4 * ROWS.nbytes
     for opened in (index, Index(tmp_path, "chi-square")):
-        assert len(opened) == 60
+        assert len(opened) == left
         assert_sound(opened)

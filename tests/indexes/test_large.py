@@ -1,13 +1,15 @@
-"""Indexes large enough to build codes and cells. Queries are never stored rows, unless said."""
+"""Indexes large enough to be trained. Queries are never stored rows, unless said."""
 
 import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from tests.indexes import naive
+from tests.indexes.poor import poorly_trained
 from texsim_indexes import Index
 from texsim_numerics.vectors import SparseVector
 
@@ -24,10 +26,15 @@ def queries():
     return naive.histograms(100, LENGTH, seed=2)
 
 
+@pytest.fixture(scope="module", params=naive.METRICS)
+def metric(request):
+    return request.param
+
+
 @pytest.fixture(scope="module")
-def saved(tmp_path_factory, rows):
+def saved(tmp_path_factory, rows, metric):
     folder = tmp_path_factory.mktemp("saved")
-    index = Index(folder, "chi-square")
+    index = Index(folder, metric)
     index.add(np.arange(COUNT), rows)
     index.settle()  # and no `close`: a rebuild saves by itself
     return folder
@@ -39,24 +46,26 @@ def folder(saved, tmp_path):
 
 
 @pytest.fixture
-def index(folder):
-    index = Index(folder, "chi-square")
+def index(folder, metric):
+    index = Index(folder, metric)
     yield index
     index.close()
 
 
-def snapshot(index):
-    return index._upkeep.snapshot
+def searcher(index):
+    return index.snapshot().searcher
 
 
-def test_the_default_search_is_approximate_and_finds_the_true_neighbours(index, rows, queries):
-    assert snapshot(index).cells
+def test_the_default_search_is_approximate_and_finds_the_true_neighbours(
+    index, rows, queries, metric
+):
+    assert searcher(index).inverted_file
     (found,) = index.search(queries[:1], 10)
     assert not found.exact
-    truth = naive.distances(queries[0], rows[found.keys], "chi-square")
+    truth = naive.distances(queries[0], rows[found.keys], metric)
     np.testing.assert_allclose(found.distances, truth, rtol=2e-9)
     assert naive.recall(index, queries) >= 0.99
-    assert index.measure_recall() >= 0.99
+    assert index.snapshot().measure_recall() >= 0.99
 
 
 def test_queries_unlike_any_row_keep_their_recall(index):
@@ -76,14 +85,14 @@ def test_a_stored_row_finds_itself_and_all_its_copies(index, rows):
     assert len(index.search(rows[:1], 10)[0].keys) == 1501
 
 
-def test_exact_and_selectively_filtered_searches_equal_brute_force(index, rows, queries):
+def test_exact_and_selectively_filtered_searches_equal_brute_force(index, rows, queries, metric):
     only = np.arange(0, COUNT + 500, 37)
     kept = only[only < COUNT]
     for query in queries[:3]:
         (found,) = index.search([query], 10, exact=True)
-        naive.assert_exact(found, query, range(COUNT), rows, "chi-square", 10)
+        naive.assert_exact(found, query, range(COUNT), rows, metric, 10)
         (found,) = index.search([query], 10, only=only)
-        naive.assert_exact(found, query, kept, rows[kept], "chi-square", 10)
+        naive.assert_exact(found, query, kept, rows[kept], metric, 10)
 
 
 @pytest.mark.parametrize("hidden", [1, 100, 3000])
@@ -96,50 +105,76 @@ def test_a_filter_may_hide_the_surroundings_of_the_query(index, queries, hidden)
     assert np.mean(recalls) >= 0.97
 
 
-def test_writes_show_at_once_and_survive_a_kill(index, folder, queries):
+def test_writes_show_at_once_and_survive_a_kill(index, folder, queries, metric):
     index.replace([5], COUNT + np.arange(100), queries)
-    for opened in (index, Index(folder, "chi-square")):
-        assert snapshot(opened).cells
+    for opened in (index, Index(folder, metric)):
+        assert searcher(opened).inverted_file
         assert [found.keys[0] - COUNT for found in opened.search(queries, 1)] == [*range(100)]
         assert 5 not in opened.keys().tolist()
 
 
 @pytest.mark.parametrize("place", [0, 0.001, 0.3, 0.9, 0.99])
-def test_damaged_codes_are_not_used(folder, rows, queries, place):
-    content = bytearray((folder / "sketch.npz").read_bytes())
+def test_damaged_codes_are_not_used(folder, rows, queries, place, metric):
+    content = bytearray((folder / "trained.npz").read_bytes())
     content[int(place * len(content))] ^= 1
-    (folder / "sketch.npz").write_bytes(content)
-    index = Index(folder, "chi-square")
+    (folder / "trained.npz").write_bytes(content)
+    index = Index(folder, metric)
     index.close()
-    naive.assert_exact(
-        *index.search(queries[:1], 3), queries[0], range(COUNT), rows, "chi-square", 3
-    )
+    naive.assert_exact(*index.search(queries[:1], 3), queries[0], range(COUNT), rows, metric, 3)
 
 
-def test_codes_of_other_rows_are_not_used(saved, tmp_path, rows, queries):
-    first = Index(tmp_path, "chi-square")
+def test_codes_of_other_rows_are_not_used(saved, tmp_path, rows, queries, metric):
+    first = Index(tmp_path, metric)
     first.add(np.arange(COUNT), rows[::-1])
     first.close()
-    shutil.copy(saved / "sketch.npz", tmp_path)
-    index = Index(tmp_path, "chi-square")
+    shutil.copy(saved / "trained.npz", tmp_path)
+    index = Index(tmp_path, metric)
     index.close()
     (found,) = index.search(queries[:1], 3)
-    naive.assert_exact(found, queries[0], range(COUNT), rows[::-1], "chi-square", 3)
+    naive.assert_exact(found, queries[0], range(COUNT), rows[::-1], metric, 3)
 
 
-def test_drift_brings_a_rebuild_and_mere_growth_does_not(index):
-    axes = snapshot(index).sketch.axes
+def test_growth_extends_the_inverted_file_and_drift_costs_no_recall(index):
     index.add(COUNT + np.arange(3000), naive.histograms(3000, LENGTH, seed=4))
+    snapshot = index.snapshot()
     index.settle()
-    assert snapshot(index).sketch.axes is axes
-    assert snapshot(index).cells.end == COUNT + 3000
+    assert snapshot.searcher.trained_at == COUNT
+    assert snapshot.searcher.inverted_file.end == COUNT + 3000
     index.add(2 * COUNT + np.arange(4000), naive.histograms(4000, LENGTH, seed=5, family=1))
     index.settle()
-    assert snapshot(index).sketch.axes is not axes
     assert naive.recall(index, naive.histograms(50, LENGTH, seed=6, family=1)) >= 0.99
 
 
-def test_no_write_is_lost_or_half_seen_while_the_file_is_rewritten(index, folder, rows, queries):
+def test_poor_recall_is_measured_and_new_rows_bring_a_rebuild(tmp_path, rows):
+    index = Index(tmp_path, "chi-square")
+    index.add(np.arange(1000), rows[:1000])
+    snapshot = index.snapshot()
+    assert snapshot.measure_recall() == 1
+    snapshot.searcher = replace(poorly_trained(snapshot.searcher), trained_at=1000)
+    assert snapshot.measure_recall() < 0.8
+    index.add(np.arange(1000, 1600), rows[1000:1600])
+    index.settle()
+    assert index.snapshot().measure_recall() == 1
+
+
+@pytest.mark.parametrize("kept", ["at random", "in one region"])
+def test_a_prepared_filter_keeps_recall_across_writes(index, rows, queries, kept):
+    keys = np.arange(COUNT * 3 // 4)
+    if kept == "in one region":
+        keys = index.search(rows[:1], COUNT * 3 // 4, exact=True)[0].keys
+    selection = index.snapshot().select(keys)
+    index.replace(keys[:100], [COUNT, COUNT + 1], queries[:2])
+    selection = index.snapshot().select([COUNT], base=selection)
+    results = index.search(queries, 10, only=selection)
+    assert results[0].keys[0] == COUNT
+    assert all(np.isin(found.keys, [COUNT, *keys[100:]]).all() for found in results)
+    assert not all(found.exact for found in results)
+    assert naive.recall(index, queries, only=selection) >= 0.98
+
+
+def test_no_write_is_lost_or_half_seen_while_the_file_is_rewritten(
+    index, folder, rows, queries, metric
+):
     done, key = threading.Event(), 10 * COUNT
     index.add([key], queries[:1])
 
@@ -148,8 +183,9 @@ def test_no_write_is_lost_or_half_seen_while_the_file_is_rewritten(index, folder
             assert np.count_nonzero(index.search(queries[:1], 3)[0].distances == 0) == 1
 
     with ThreadPoolExecutor(2) as threads:
-        looking, journal = threads.submit(look), snapshot(index).rows.journal
+        looking, journal = threads.submit(look), searcher(index).rows.journal
         index.add(COUNT + np.arange(COUNT), rows)
+        selection = index.snapshot().select([0, 2 * COUNT - 5])
         index.remove(np.arange(COUNT + 1000))
         settling = threads.submit(index.settle)
         while not settling.done():
@@ -158,8 +194,9 @@ def test_no_write_is_lost_or_half_seen_while_the_file_is_rewritten(index, folder
             done.wait(0.002)
         done.set()
         looking.result()
-    assert snapshot(index).rows.journal is not journal
-    for opened in (index, Index(folder, "chi-square")):
+    assert searcher(index).rows.journal is not journal
+    assert index.search(rows[:1], 5, only=selection)[0].keys.tolist() == [2 * COUNT - 5]
+    for opened in (index, Index(folder, metric)):
         assert sorted(opened.keys()) == [*range(COUNT + 1000, 2 * COUNT), key]
         assert opened.search(rows[-1:], 1)[0].keys.tolist() == [2 * COUNT - 1]
         opened.close()
@@ -173,7 +210,7 @@ def test_tight_clusters_at_an_odd_scale_keep_their_recall(tmp_path):
     index = Index(tmp_path, "euclidean")
     index.add(np.arange(COUNT), vectors[:COUNT])
     index.settle()
-    assert snapshot(index).sketch
+    assert searcher(index).inverted_file
     assert naive.recall(index, vectors[COUNT:]) >= 0.99
 
 

@@ -58,3 +58,37 @@ def test_extreme_values_keep_their_digits(metric, sparse, a, b):
 def test_dense_and_sparse_vectors_can_be_compared():
     dense, sparse = np.float32([1, 0, 3]), SparseVector.from_dense(np.float32([0, 0, 1]))
     assert distance(dense, sparse, "chi-square") == distance(sparse, dense, "chi-square") == 1
+
+
+@pytest.mark.parametrize("sparse", [False, True])
+@pytest.mark.parametrize("length", [40, 700])
+def test_cosine_agrees_with_scipy_whatever_the_lengths_of_the_vectors(tmp_path, sparse, length):
+    random = np.random.default_rng(0)
+    rows = (random.normal(size=(60, length)) * 10.0 ** random.integers(-30, 30, (60, 1))).astype(
+        "f"
+    )
+    vectors, index = naive.shaped(rows, sparse), Index(tmp_path, "cosine")
+    index.add(np.arange(60), vectors)
+    expected = cdist(rows, rows, "cosine")
+    np.testing.assert_allclose(index.distances(np.arange(60)), expected, atol=1e-7)
+    for query in (vectors[7], index.snapshot().vector(7)):
+        (found,) = index.search([query], 5)
+        assert found.keys.tolist() == expected[7].argsort()[:5].tolist()
+        assert found.distances.tolist() == [
+            distance(vectors[7], vectors[key], "cosine") for key in found.keys
+        ]
+        assert found.distances[0] == 0
+
+
+@pytest.mark.parametrize("sparse", [False, True])
+def test_cosine_refuses_a_vector_of_zeros(sparse):
+    with pytest.raises(ValueError, match="vector of zeros"):
+        distance(*naive.shaped(np.float32([[1, 0], [0, 0]]), sparse), "cosine")
+
+
+@pytest.mark.parametrize("metric", ["chi2", "Euclidean", "", None])
+def test_an_unknown_metric_is_refused(tmp_path, metric):
+    with pytest.raises(ValueError, match="use one of chi-square, euclidean, cosine"):
+        distance(np.float32([1]), np.float32([2]), metric)
+    with pytest.raises(ValueError, match="unknown metric"):
+        Index(tmp_path, metric)

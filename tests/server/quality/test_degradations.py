@@ -1,9 +1,12 @@
 """Three ways for a service holding Pertex to get worse, and one that only looks like it."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from PIL import Image
 
+from tests.indexes.poor import poorly_trained
 from tests.server.quality.receiver import eventually, statuses
 from tests.servers import local_server, pattern
 from texsim_client import Item
@@ -62,10 +65,10 @@ def test_judged_textures_replaced_by_noise(pertex, receiver, textures):
 
 
 def test_an_index_with_poor_recall(server, pertex, receiver):
-    index = server.service.collections.get(pertex.collection).feature().index
-    fires_once_and_recovers(
-        pertex, receiver, index.degrade, index.rebuild, "index-recall", interval_seconds=1
-    )
+    snapshot = server.service.collections.get(pertex.collection).feature().index.snapshot()
+    good, poor = snapshot.searcher, poorly_trained(snapshot.searcher)
+    degrade, mend = (partial(setattr, snapshot, "searcher", each) for each in (poor, good))
+    fires_once_and_recovers(pertex, receiver, degrade, mend, "index-recall", interval_seconds=1)
 
 
 def test_unjudged_textures_change_nothing(pertex, receiver):

@@ -8,20 +8,22 @@ By Pythagoras and the triangle inequality, two embedded vectors are at least
 
     sqrt(|coordinates - code|^2 + (residual - residual')^2) - error - error'
 
-apart. That holds for any orthonormal axes, so a sketch that fits the data badly is only slow.
+apart. That holds for any orthonormal axes, so axes that fit the data badly are only slow.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from texsim_indexes.journal import row_at
-from texsim_indexes.layout import Integers, Words, parts
-from texsim_indexes.prefetching import prefetch
-from texsim_indexes.rows import Rows, extended
-from texsim_numerics.compiling import inlined, kernel
+from texsim_indexes.compiled.distances import parts
+from texsim_indexes.compiled.prefetching import prefetch
+from texsim_indexes.journal import extended
+from texsim_indexes.layout import Integers, Words
+from texsim_indexes.rows import Rows
+from texsim_numerics.compiling import kernel
 from texsim_numerics.vectors import Floats
 
 LIMIT = 1e12  # clipping brings no two vectors further apart, and keeps float32 sums finite
@@ -46,51 +48,74 @@ class Embedding(NamedTuple):
     width: int
 
 
-class Point(NamedTuple):
-    """A query, as the sketch sees it."""
+@dataclass(frozen=True, eq=False)
+class Codes:
+    embedding: Embedding
+    axes: Floats  # width x dimensions
+    steps: Floats  # what one unit of a code is worth on each axis
+    values: NDArray[np.int8]  # by slot
+    margins: Floats  # by slot: residual, error
+
+    @classmethod
+    def from_arrays(cls, **arrays: Any) -> Self:
+        return cls(Embedding(*map(arrays.pop, Embedding._fields)), **arrays)
+
+    def to_arrays(self) -> dict[str, Any]:
+        arrays = {name: getattr(self, name) for name in ("axes", "steps", "values", "margins")}
+        return arrays | self.embedding._asdict()
+
+    def extended(self, rows: Rows, checkpoint: Callable[[], None] = lambda: None) -> Self:
+        """With a code for every row."""
+        values, margins = self.values, self.margins
+        for slots in blocks(np.arange(len(values), len(rows.keys)), self.embedding):
+            checkpoint()
+            coordinates, residuals, errors = self._locate(rows.words, rows.starts, slots)
+            rounded = np.rint(coordinates / self.steps).clip(-127, 127)
+            errors += np.linalg.norm(coordinates - rounded * self.steps.astype(np.float64), axis=1)
+            values = extended(values, rounded)
+            margins = extended(margins, np.column_stack([residuals, errors]))
+        return replace(self, values=values, margins=margins)
+
+    def decode(self, slots: Integers, axes: int) -> Floats:
+        return self.values[slots, :axes] * self.steps[:axes]
+
+    def project(self, row: Words) -> "Projection":
+        words = np.frombuffer(row.tobytes(), np.int32)  # read-only, as stored rows are
+        coordinates, residuals, errors = self._locate(words, np.array([0, len(row)]), np.array([0]))
+        return Projection(coordinates[0], residuals[0], errors[0])
+
+    def compare(self, query: "Projection", slots: Integers) -> tuple[Floats, Floats]:
+        """For each row, a score that ranks it, and a lower bound on its embedded distance."""
+        return _compare(query, self.values, self.steps, self.margins, slots)
+
+    def greatest_bound(self, distance: float) -> np.float64:
+        """No row within `distance` of a query has a bound above this."""
+        embedded = np.sqrt(2 * distance) if self.embedding.roots else distance
+        return np.float64(embedded * self.embedding.scale)
+
+    def _locate(self, words: Words, starts: Integers, slots: Integers) -> tuple[Floats, Any, Any]:
+        """The rows' coordinates and residuals, and the error that float32 may have put in both."""
+        embedded, energies = embed(self.embedding, words, starts, slots)
+        coordinates = embedded[:, :RUN] @ self.axes[:RUN]
+        for first in range(RUN, len(self.axes), RUN):
+            coordinates += embedded[:, first : first + RUN] @ self.axes[first : first + RUN]
+        kept = np.vecdot(coordinates, coordinates, dtype=np.float64)
+        residuals, doubts = np.sqrt(np.maximum(energies - kept, 0)), ROUNDING * energies + 1e-24
+        errors = doubts / np.maximum(residuals, np.sqrt(doubts)) + ROUNDING * np.sqrt(energies)
+        return coordinates, residuals, errors
+
+
+class Projection(NamedTuple):
+    """A query on the codes' axes."""
 
     coordinates: Floats
     residual: float
     error: float
 
 
-@dataclass(frozen=True, eq=False)
-class Sketch:
-    embedding: Embedding
-    axes: Floats  # width x dimensions
-    steps: Floats  # what one unit of a code is worth on each axis
-    codes: NDArray[np.int8]  # by slot
-    margins: Floats  # by slot: residual, error
-
-    def covering(self, rows: Rows, end: int) -> Self:
-        """This sketch with codes for every slot before `end`."""
-        codes, margins = self.codes, self.margins
-        for slots in blocks(np.arange(len(codes), end), self.embedding):
-            embedded, energies = embed(self.embedding, rows.words, rows.starts, slots)
-            coordinates = embedded[:, :RUN] @ self.axes[:RUN]
-            for first in range(RUN, len(self.axes), RUN):
-                coordinates += embedded[:, first : first + RUN] @ self.axes[first : first + RUN]
-            more_codes, more_margins = _quantise(coordinates, energies, self.steps)
-            codes, margins = extended(codes, more_codes), extended(margins, more_margins)
-        return replace(self, codes=codes, margins=margins)
-
-    def locate(self, row: Words) -> Point:
-        return Point(*_project(self.embedding, self.axes, row))
-
-    def compare(self, point: Point, slots: Integers) -> tuple[Floats, Floats]:
-        """For each row, a score that ranks it, and a lower bound on its embedded distance."""
-        return _compare(point, self.codes, self.steps, self.margins, slots)
-
-
 def blocks(slots: Integers, embedding: Embedding) -> list[Integers]:
     size = max(BLOCK_VALUES // embedding.width, 128)
     return [slots[first : first + size] for first in range(0, len(slots), size)]
-
-
-@kernel
-def reach(embedding: Embedding, distance: float) -> float:
-    """No row within `distance` of a query has a bound above this."""
-    return (np.sqrt(2 * distance) if embedding.roots else distance) * embedding.scale
 
 
 @kernel
@@ -101,7 +126,7 @@ def embed(
     embedded = np.zeros((len(slots), embedding.width), np.float32)
     energies = np.empty(len(slots))
     for i, slot in enumerate(slots):
-        energies[i] = _embed_row(embedding, row_at(words, starts[slot]), embedded[i])
+        energies[i] = _embed_row(embedding, words[starts[slot] : starts[slot + 1]], embedded[i])
     return embedded, energies
 
 
@@ -126,59 +151,14 @@ def _embed_row(embedding: Embedding, row: Words, out: Floats) -> float:
     return energy
 
 
-@inlined
-def _margins(coordinates: Floats, energy: float) -> tuple[float, float]:
-    """The residual, and the error that float32 may have put in it and in the coordinates."""
-    left = energy
-    for i in range(len(coordinates)):
-        left -= np.float64(coordinates[i]) * np.float64(coordinates[i])
-    residual, doubt = np.sqrt(max(left, 0.0)), ROUNDING * energy + 1e-24
-    return residual, min(np.sqrt(doubt), doubt / residual) + ROUNDING * np.sqrt(energy)
-
-
-@kernel
-def _project(embedding: Embedding, axes: Floats, row: Words) -> tuple[Floats, float, float]:
-    embedded = np.zeros(embedding.width, np.float32)
-    energy = _embed_row(embedding, row, embedded)
-    coordinates = np.zeros(axes.shape[1], np.float32)
-    for first in range(0, len(embedded), RUN):
-        part = np.zeros(len(coordinates), np.float32)
-        for column in range(first, min(first + RUN, len(embedded))):
-            weight = embedded[column]
-            if weight != 0:
-                for i in range(len(part)):
-                    part[i] += weight * axes[column, i]
-        for i in range(len(part)):
-            coordinates[i] += part[i]
-    residual, error = _margins(coordinates, energy)
-    return coordinates, residual, error
-
-
-@kernel
-def _quantise(
-    coordinates: Floats, energies: NDArray[np.float64], steps: Floats
-) -> tuple[NDArray[np.int8], Floats]:
-    codes = np.empty(coordinates.shape, np.int8)
-    margins = np.empty((len(codes), 2), np.float32)
-    for row in range(len(codes)):
-        moved = 0.0
-        for i in range(len(steps)):
-            code = min(max(np.rint(coordinates[row, i] / steps[i]), -127.0), 127.0)
-            codes[row, i] = code
-            moved += (coordinates[row, i] - code * steps[i]) ** 2
-        residual, error = _margins(coordinates[row], energies[row])
-        margins[row, 0], margins[row, 1] = residual, error + np.sqrt(moved)
-    return codes, margins
-
-
 @kernel
 def _compare(
-    point: Point, codes: NDArray[np.int8], steps: Floats, margins: Floats, slots: Integers
+    query: Projection, codes: NDArray[np.int8], steps: Floats, margins: Floats, slots: Integers
 ) -> tuple[Floats, Floats]:
     scores, bounds = np.empty(len(slots), np.float32), np.empty(len(slots), np.float32)
     residuals = np.empty(len(slots), np.float32)
-    coordinates, dimensions = point.coordinates, len(steps)
-    residual, error = np.float32(point.residual), np.float32(point.error)
+    coordinates, dimensions = query.coordinates, len(steps)
+    residual, error = np.float32(query.residual), np.float32(query.error)
     for i in range(len(slots)):
         ahead = slots[min(i + 12, len(slots) - 1)]
         prefetch(margins, 2 * ahead)

@@ -1,25 +1,20 @@
-"""Fitting a sketch to the rows: their scale, their heaviest bins and their principal axes."""
-
-from collections.abc import Callable
+"""Fitting codes to the rows: their scale, their heaviest bins and their principal axes."""
 
 import numpy as np
 
+from texsim_indexes.compiled.codes import Codes, Embedding, blocks, embed
 from texsim_indexes.layout import Integers
 from texsim_indexes.rows import Rows
-from texsim_indexes.sketch import Embedding, Sketch, blocks, embed
+from texsim_indexes.tuning import Checkpoint
 from texsim_numerics.vectors import Floats
-
-# Called between the steps of long work. It raises to stop that work.
-Checkpoint = Callable[[], None]
 
 DIMENSIONS = 256
 MOST_COLUMNS = 16_384
 SAMPLE_VALUES = 1 << 26
-ENCODED_WORDS = 1 << 24  # between checkpoints
 
 
-def fit_sketch(rows: Rows, checkpoint: Checkpoint, dimensions: int = DIMENSIONS) -> Sketch:
-    """A sketch of all the rows, fitted to a sample of the live ones."""
+def fit_codes(rows: Rows, checkpoint: Checkpoint, dimensions: int = DIMENSIONS) -> Codes:
+    """Codes for all the rows, fitted to a sample of the live ones."""
     sample = np.random.default_rng(0).permutation(np.flatnonzero(rows.alive))
     embedding = _embedding(rows, sample)
     sample = np.sort(sample[: min(SAMPLE_VALUES // embedding.width, 8192)])
@@ -38,21 +33,12 @@ def fit_sketch(rows: Rows, checkpoint: Checkpoint, dimensions: int = DIMENSIONS)
     # Room to grow until the next fit, so that codes are not copied. Untouched pages cost nothing.
     no_codes = np.empty((3 * len(rows.keys), len(steps)), np.int8)[:0]
     no_margins = np.empty((0, 2), np.float32)
-    return encoded(Sketch(embedding, axes, steps, no_codes, no_margins), rows, checkpoint)
-
-
-def encoded(sketch: Sketch, rows: Rows, checkpoint: Checkpoint) -> Sketch:
-    """The sketch with a code for every row."""
-    step = max(ENCODED_WORDS // sketch.embedding.width, 1)
-    for first in range(len(sketch.codes), len(rows.keys), step):
-        checkpoint()
-        sketch = sketch.covering(rows, min(first + step, len(rows.keys)))
-    return sketch
+    return Codes(embedding, axes, steps, no_codes, no_margins).extended(rows, checkpoint)
 
 
 def _embedding(rows: Rows, sample: Integers) -> Embedding:
     """Medians set the centre and the scale, so that a few wild rows do not."""
-    layout = rows.layout
+    layout, roots = rows.layout, rows.layout.metric == "chi-square"
     centre = np.empty(0, np.float32)
 
     def values_of(slot: int) -> tuple[slice | Integers, np.typing.NDArray[np.float64]]:
@@ -60,7 +46,7 @@ def _embedding(rows: Rows, sample: Integers) -> Embedding:
         half = len(row) // 2 if layout.sparse else 0
         values = row[half:].view(np.float32).astype(np.float64)
         bins = row[:half].astype(np.int64) if layout.sparse else slice(None)
-        return bins, np.sqrt(values) if layout.chi_square else values
+        return bins, np.sqrt(values) if roots else values
 
     if not layout.sparse:
         few = sample[: np.clip((1 << 21) // layout.length, 9, 511)]
@@ -75,7 +61,7 @@ def _embedding(rows: Rows, sample: Integers) -> Embedding:
     columns = np.full(layout.length, -1, np.int32)
     columns[np.sort(np.argpartition(-weights, width - 1)[:width])] = np.arange(width)
     scale = float(np.median(energies)) ** -0.5 if energies else 1.0
-    return Embedding(layout.chi_square, layout.sparse, centre, scale, columns, width)
+    return Embedding(roots, layout.sparse, centre, scale, columns, width)
 
 
 def _principal_axes(

@@ -1,28 +1,17 @@
-"""The exact distances.
-
-Chi-square is 0.5 * sum((x - y)^2 / (x + y)), with 0/0 = 0. Both metrics are summed in float64,
-which no float32 input can overflow.
-"""
+"""Exact chi-square and Euclidean distances to dense or sparse rows."""
 
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from texsim_indexes.journal import HEADER
-from texsim_indexes.layout import Integers, Layout, Words, parts
-from texsim_indexes.prefetching import prefetch
-from texsim_indexes.rows import Rows
+from texsim_indexes.compiled.prefetching import prefetch
+from texsim_indexes.distances import ROUNDED_OFF
+from texsim_indexes.layout import Distances, Integers, Layout, Words
 from texsim_numerics.compiling import inlined, kernel
-from texsim_numerics.vectors import Floats, Metric, SparseVector, Vector
+from texsim_numerics.vectors import Floats
 
-Distances = NDArray[np.float64]
-
-# Rounding off the last 22 bits of a distance hides the order of its sum, so d(a, b) is d(b, a)
-# and rows that tie on paper tie here. Nine digits are left.
-ROUNDED_OFF = 1 << 22
 CHUNK, LINE = 256, 16  # in words
-CACHED_WORDS = 1 << 17
 
 
 class Query(NamedTuple):
@@ -38,37 +27,19 @@ class Query(NamedTuple):
 
 def prepare(row: Words, layout: Layout) -> Query:
     row = row.copy()  # kernels would compile again for a read-only array
+    chi_square = layout.metric == "chi-square"
     if not layout.sparse:
         bins = row.view(np.float32)
-        return Query(row, bins, 0.0, bins, layout.chi_square, False)
+        return Query(row, bins, 0.0, bins, chi_square, False)
     bins, facing = np.zeros(layout.length, np.float32), np.empty(CHUNK, np.float32)
-    return Query(row, bins, _spread(row, bins, layout.chi_square), facing, layout.chi_square, True)
+    return Query(row, bins, _spread(row, bins, chi_square), facing, chi_square, True)
 
 
-def distance(a: Vector, b: Vector, metric: Metric) -> float:
-    """The exact distance, as a search returns it.
-
-    >>> distance(np.float32([1, 0]), np.float32([0, 1]), "chi-square")
-    1.0
-    """
-    layout = Layout.of(b if isinstance(b, SparseVector) else a, metric)
-    query, row = prepare(layout.pack(a), layout), layout.pack(b)
-    record = np.concatenate([[0, len(row), 0, 0], row], dtype=np.int32)
-    record.flags.writeable = False  # as stored rows are, so that both share one compiled kernel
-    return float(layout.reported(scan(query, record, np.array([HEADER]), np.array([0]), np.inf))[0])
-
-
-def pairwise(rows: Rows, slots: Integers) -> Distances:
-    matrix = np.zeros((len(slots), len(slots)))
-    # A block of rows stays in the cache while every query before its end passes over it.
-    step = len(slots) if rows.layout.sparse else max(CACHED_WORDS // rows.layout.length, 256)
-    for first in range(0, len(slots), max(step, 1)):
-        end = min(first + step, len(slots))
-        for i in range(end - 1):
-            columns = slice(max(first, i + 1), end)
-            query = prepare(rows.row(slots[i]), rows.layout)
-            matrix[i, columns] = scan(query, rows.words, rows.starts, slots[columns], np.inf)
-    return np.asarray(rows.layout.reported(matrix + matrix.T))
+@inlined
+def parts(row: Words, sparse: bool) -> tuple[NDArray[np.uint32], Floats]:
+    """A row's indices, which are empty if it is dense, and its values."""
+    half = len(row) // 2 if sparse else 0
+    return row[:half].view(np.uint32), row[half:].view(np.float32)
 
 
 @kernel
@@ -77,21 +48,23 @@ def scan(query: Query, words: Words, starts: Integers, slots: Integers, limit: f
     distances = np.empty(len(slots))
     for i in range(len(slots)):
         upcoming = starts[slots[min(i + 1, len(slots) - 1)]]
-        distances[i] = row_distance(query, words, starts[slots[i]], upcoming, limit)
+        distances[i] = row_distance(query, words, starts, slots[i], upcoming, limit)
     return distances
 
 
 @kernel
-def row_distance(query: Query, words: Words, start: int, upcoming: int, limit: float) -> float:
+def row_distance(
+    query: Query, words: Words, starts: Integers, slot: int, upcoming: int, limit: float
+) -> float:
     """The distance to one row. Fetching the upcoming one meanwhile halves the time for it.
 
     It indexes `words` directly, unsigned: a slice for each chunk would cost as much as its sums.
     """
     own, bins, mass, facing, chi_square, sparse = query
     words_a_bin = 2 if sparse else 1
-    count = words[start - HEADER + 1] // words_a_bin
+    start = starts[slot]
+    count = (starts[slot + 1] - start) // words_a_bin
     total, outside = 0.0, mass  # outside: the query's mass in bins that the row lacks
-    prefetch(words, upcoming - HEADER)
     most = 1.000001 * limit * (2 if chi_square else limit)
     # Backwards, as a pyramid's coarse levels come last and differ most: far rows are dropped early.
     for first in range((count - 1) // CHUNK * CHUNK, -1, -CHUNK):
