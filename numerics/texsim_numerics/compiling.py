@@ -1,10 +1,12 @@
 """The one place that says how numba compiles this project's loops."""
 
 from collections.abc import Callable
-from functools import partial
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
+
+from texsim_numerics.kernel_cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -13,11 +15,10 @@ FAST_MATH = {"reassoc", "contract", "arcp", "nsz", "afn"}
 
 
 def _compile(function: Function, **options: Any) -> Function:
-    compiler = partial(numba.njit, function, nogil=True, error_model="numpy", **options)
-    try:
-        return cast(Function, compiler(cache=True))
-    except RuntimeError:  # no folder is writable, so each process compiles for itself
-        return cast(Function, compiler())
+    compiled = numba.njit(function, nogil=True, error_model="numpy", **options)
+    with suppress(RuntimeError):  # no folder is writable, so each process compiles for itself
+        compiled._cache = KernelCache(compiled)
+    return cast(Function, compiled)
 
 
 def kernel(function: Function) -> Function:
