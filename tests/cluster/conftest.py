@@ -14,7 +14,7 @@ def dask(tmp_path_factory):
     folder = tmp_path_factory.mktemp("dask")
     with ExitStack() as running:
         with pytest.MonkeyPatch.context() as patch:
-            patch.setenv("PYTHONPATH", str(Path(__file__).parents[2]))
+            patch.setenv("PYTHONPATH", str(Path(__file__).parents[2]), prepend=":")
             scheduler = running.enter_context(dask_scheduler(folder / "scheduler"))
             workers = [
                 running.enter_context(dask_worker(folder / name, scheduler))

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from distributed import Client
 
-from deploy.local_cluster import dask_scheduler, free_port, wait_until
+from deploy.local_cluster import DASK, ON_LOOPBACK, Process, dask_scheduler, free_port, wait_until
 from tests.cluster import tasks
 from tests.servers import pattern, png
 from texsim.errors import InvalidArgument, TexsimError, Unavailable
@@ -147,3 +147,22 @@ def test_a_scheduler_that_is_absent_or_has_no_workers_is_named(tmp_path, monkeyp
 def test_an_address_without_a_port_is_refused():
     with pytest.raises(InvalidArgument, match="HOST:PORT"):
         open_executor("127.0.0.1", 1)
+
+
+def test_a_worker_past_its_memory_limit_still_works(tmp_path):
+    def statuses(dask_scheduler):
+        return [worker.status.name for worker in dask_scheduler.workers.values()]
+
+    with dask_scheduler(tmp_path / "scheduler") as scheduler:
+        address = scheduler.listening().address
+        flags = "--nthreads", 1, "--no-nanny", "--memory-limit", "20MB", *ON_LOOPBACK
+        with (
+            Process(tmp_path / "worker", None, *DASK, "worker", address, *flags),
+            Client(address, set_as_default=False) as observer,
+        ):
+            wait_until(lambda: observer.run_on_scheduler(statuses) == ["paused"])
+            with closing(open_executor(address, 1)) as executor:
+                for seed in range(3):
+                    image = png(pattern(seed))
+                    found = executor.submit(extract_all, LBP, image, 64).result(120)
+                    assert np.array_equal(found, extract_all(LBP, image, 64))

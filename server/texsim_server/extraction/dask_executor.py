@@ -127,6 +127,8 @@ class _Session:
         """Follow the number of workers, until the scheduler or all of them are gone."""
         client, reason = self._client, LOST
         stream, staffed = client.scheduler_comm, time.monotonic()
+        # Not awaited: it ends only when every worker has answered, and one may be hung.
+        unpausing = asyncio.ensure_future(client.register_plugin(worker.NeverPause()))
         try:
             # Dask reconnects by itself, but perhaps to a new scheduler, which lacks the models.
             while client.scheduler_comm is stream:
@@ -141,6 +143,7 @@ class _Session:
                 await asyncio.sleep(POLL_SECONDS)
             raise ConnectionError(reason)
         finally:
+            unpausing.cancel()
             self.ended.set_result(reason)
 
     def _resize(self, threads: int) -> None:

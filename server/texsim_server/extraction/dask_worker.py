@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any
 
-from distributed import WorkerPlugin, get_worker
+from distributed import Status, Worker, WorkerPlugin, get_worker
 
 from texsim.errors import Unavailable
 from texsim_features import Feature
@@ -23,6 +23,21 @@ class FittedModel(WorkerPlugin):  # type: ignore[misc]
     def __init__(self, feature: Feature) -> None:
         self.name = reference_to(feature)[2]
         self.packed = pack_model(feature.fitted or {})
+
+
+class NeverPause(WorkerPlugin):  # type: ignore[misc]
+    """Dask pauses a worker that nears its memory limit, until its stored results are spilled.
+
+    Ours stores none, and holds compiled code and networks instead, so it would never resume.
+    """
+
+    name = "texsim-never-pause"
+    idempotent = True
+
+    def setup(self, worker: Worker) -> None:
+        worker.memory_manager.memory_pause_fraction = False
+        if worker.status == Status.paused:
+            worker.status = Status.running
 
 
 def reference_to(feature: Feature) -> Reference:
