@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from texsim_features import registry
-from texsim_features.decoding import ImageSource
+from texsim_features.decoding import READING_VERSION, ImageSource
 from texsim_features.definition import FeatureError, FeatureSet, Learning, Model, Parameter, Value
 from texsim_features.picture import DEFAULT_SIZE, LEVELS, Picture
 from texsim_numerics.vectors import Metric, Vector, join
@@ -81,7 +81,8 @@ class Feature:
     def identity(self) -> str:
         """A digest of all that decides the vector. Compare vectors only when theirs are equal."""
         settings = sorted({**self.arguments, **self.chosen}.items())
-        digest = hashlib.sha256(repr((self.name, self.definition.version, settings)).encode())
+        versions = self.definition.version, READING_VERSION
+        digest = hashlib.sha256(repr((self.name, versions, settings)).encode())
         for name, array in sorted((self.model or {}).items()):
             if name != TRAINED_AT:
                 digest.update(name.encode() + np.ascontiguousarray(array).tobytes())

@@ -105,9 +105,7 @@ def _margin(side: Pixels) -> Margin | None:
     noise = float(_distances(edge, colour).mean())
     if noise > MOST_NOISE:
         return None
-    spread = side[:: max(len(side) // 32, 1)]
-    typical = np.quantile(_distances(_sampled(spread), colour).mean(axis=1), 0.7)
-    tolerance = float(np.clip(NOISE_SHARE * typical, LEAST_NOISE, MOST_NOISE))
+    tolerance = _tolerance(side[:: max(len(side) // 64, 1)], colour, noise)
     if noise > tolerance:
         return None
 
@@ -118,6 +116,13 @@ def _margin(side: Pixels) -> Margin | None:
         return None
     blended = int(np.argmax(start >= 0.7 * start.max()))
     return Margin(width + blended, colour, noise, tolerance)
+
+
+def _tolerance(some_lines: Pixels, colour: Floats, noise: float) -> float:
+    lines = _distances(_sampled(some_lines), colour).mean(axis=1)
+    texture = lines[lines > noise + LEAST_NOISE]
+    typical = np.median(texture) if len(texture) else 0
+    return float(np.clip(NOISE_SHARE * typical, LEAST_NOISE, MOST_NOISE))
 
 
 def _is_frame(margins: list[Margin | None]) -> bool:

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from texsim_features.decoding import ImageError, ImageSource, decode
+from texsim_features.cutouts import visible_part
+from texsim_features.decoding import ImageError, ImageSource, read_image
 from texsim_numerics.vectors import Floats
 
 DEFAULT_SIZE = 1024
@@ -84,8 +85,14 @@ class Picture(Sharing):
     def open(
         cls, image: ImageSource, size: int = DEFAULT_SIZE, region: Region | None = None
     ) -> "Picture":
-        pixels = decode(image)
-        return cls(region.crop(pixels) if region else pixels, size)
+        """The image, or a region of it, without any transparent surround."""
+        decoded = read_image(image)
+        pixels, opacity = decoded.pixels, decoded.opacity
+        if region:
+            pixels = region.crop(pixels)
+        if opacity is not None:
+            pixels = visible_part(pixels, region.crop(opacity) if region else opacity)
+        return cls(pixels, size)
 
     def level(self, index: int) -> Level:
         return self.shared(_pyramid_level, index)

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from texsim_features.definition import FeatureSet
+from texsim_features.margins import content
 from texsim_features.picture import Picture, resized
 from texsim_numerics.vectors import Floats
 
@@ -32,7 +33,7 @@ def colour_distribution(picture: Picture) -> Floats:
 
 
 def _cielab(picture: Picture) -> Floats:
-    pixels = picture.pixels
+    pixels = picture.shared(content)
     white = np.iinfo(pixels.dtype).max if pixels.dtype.kind == "u" else 1
     small = np.clip(resized(pixels, SIDE).astype(np.float32) / white, 0, 1)
     rgb = small if small.ndim == 3 else cv2.cvtColor(small, cv2.COLOR_GRAY2RGB)
