@@ -2,6 +2,7 @@ FROM python:3.11-slim
 
 # numba must be able to write here: it compiles again on a processor unlike the builder's.
 ENV PATH=/opt/texsim/bin:$PATH \
+    HF_HOME=/var/cache/texsim/networks \
     NUMBA_CACHE_DIR=/var/cache/texsim \
     TEXSIM_DATA=/data
 
@@ -14,6 +15,7 @@ RUN python -m venv /opt/texsim \
 
 USER texsim
 WORKDIR /home/texsim
+# This also fetches the networks' weights, so a container needs no way out to the model hub.
 RUN texsim compile
 
 # Beyond loopback, the server refuses to start until TEXSIM_WRITE_KEYS is set.

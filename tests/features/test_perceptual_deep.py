@@ -1,5 +1,3 @@
-import sys
-
 import numpy as np
 import pytest
 import skimage.data
@@ -13,13 +11,7 @@ BRICK = skimage.data.brick()
 
 @pytest.fixture
 def transformers():
-    return pytest.importorskip("transformers", reason="needs the deep extra")
-
-
-def test_without_the_extra_the_error_says_what_to_install(monkeypatch):
-    monkeypatch.setitem(sys.modules, "torch", None)
-    with pytest.raises(FeatureError, match=r"pip install '\.\[deep\]'"):
-        extract(BRICK, "perceptual-deep")
+    return pytest.importorskip("transformers", reason="needs the reference extra")
 
 
 def test_a_client_cannot_name_the_backbone():
@@ -27,7 +19,7 @@ def test_a_client_cannot_name_the_backbone():
         Feature.parse("perceptual-deep:backbone=folder")
 
 
-def test_it_ranks_pertex_as_people_did_and_knows_it_was_fitted_to_it(transformers, research_data):
+def test_it_ranks_pertex_as_people_did_and_knows_it_was_fitted_to_it(research_data):
     # People put 15 and 218 together, and 4 far from both.
     images = [research_data / "pertex" / "images" / f"{n:03}.png" for n in (15, 218, 4)]
     images[2] = np.fliplr(decode(images[2]))
@@ -52,7 +44,7 @@ def test_a_folder_serves_only_while_it_holds_the_same_weights(transformers, tmp_
         extract(BRICK, "perceptual-deep")
 
 
-def test_a_folder_without_a_model_is_named(transformers, tmp_path, monkeypatch):
+def test_a_folder_without_a_model_is_named(tmp_path, monkeypatch):
     monkeypatch.setenv(backbone.VARIABLE, str(tmp_path))
-    with pytest.raises(FeatureError, match=f"cannot load the backbone.*{backbone.VARIABLE}"):
+    with pytest.raises(FeatureError, match=f"cannot load.*{backbone.VARIABLE}"):
         extract(BRICK, "perceptual-deep")

@@ -14,7 +14,7 @@ from texsim_cli.commands.serve import default_http, run_until, stop_on_signal
 if TYPE_CHECKING:
     from texsim_client import Client
 
-FEATURES = ["perceptual", "mrsar", "lbp-basic", "colour"]
+CLASSICAL = ["mrsar", "lbp-basic"]  # scored beside the default features
 SIZE = 256
 QUERY = "knit/01"
 
@@ -62,13 +62,32 @@ def _ingest(client: "Client") -> None:
 
     textures = gallery()
     output.say(f"1. Ingesting {len(textures)} textures. The first run also compiles the kernels.")
-    client.create_collection(FEATURES, size=SIZE)
+    client.create_collection([*_usable_defaults(), *CLASSICAL], size=SIZE)
     items = (Item(each.id, each.pixels, {"family": each.family}) for each in textures)
     done = iter(range(1, len(textures) + 1))
     with output.progress_bar() as show:
         show("ingesting", 0, len(textures))
         results = client.ingest(items, lambda _: show("ingesting", next(done), len(textures)))
     output.report_failures(results)
+
+
+def _usable_defaults() -> list[str]:
+    """A new collection's features, without any whose network's weights cannot be had."""
+    import numpy as np
+
+    from texsim_features import extract
+    from texsim_features.networks.weights import WeightsError
+    from texsim_server.collections.config import DEFAULT_FEATURES
+
+    usable = []
+    for name in DEFAULT_FEATURES:
+        try:
+            extract(np.zeros((SIZE, SIZE), np.uint8), name, SIZE)
+        except WeightsError as error:
+            output.complain(f"{error}.\nThe demo goes on without {name}, and ranks by perceptual.")
+        else:
+            usable.append(name)
+    return usable
 
 
 def _search(client: "Client", sheet: Path | None) -> None:

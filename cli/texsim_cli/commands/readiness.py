@@ -25,15 +25,18 @@ def health(target: Target) -> None:
 
 @app.command("compile")
 def compile_all() -> None:
-    """Compile every feature now, not at its first use."""
+    """Compile every feature and fetch the networks' weights now, not at their first use."""
     from texsim_features import Feature, FeatureError, registry
     from texsim_server.extraction.warming import compile_kernels
 
     names = registry.names()
+    failed = False
     with output.progress_bar() as show:
         for done, name in enumerate(names):
             show("compiling", done, len(names))
             try:
                 compile_kernels(Feature.parse(name))
             except FeatureError as error:
-                output.complain(f"passed over {name}: {error}")
+                output.complain(f"{name} is not ready: {error}")
+                failed = True
+    raise SystemExit(1 if failed else 0)
