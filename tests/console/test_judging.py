@@ -1,9 +1,13 @@
+import csv
 import json
 from concurrent.futures import ThreadPoolExecutor
+from operator import itemgetter
 
+import numpy as np
 import pytest
 
 from tests.console.sites import bearer, image, stock
+from tests.servers import texsim_json
 from texsim_client import Item, SuppliedFeature
 from texsim_client.experiments import Participant
 from texsim_server.quality.truths import judgements_of
@@ -126,6 +130,35 @@ def test_a_saved_truth_says_when_the_answers_have_changed(study, client):
         assert outdated() == [True]
     client.delete_truth("said")
     assert outdated() == []
+
+
+@pytest.mark.parametrize("kind", ["grouping", "pair-of-pairs"])
+def test_exported_answers_read_back_as_the_same_truth(kind, api, server, client, tmp_path):
+    ids = ["=1+1", "007", "a,b;c", 'say "é"', "-x", "mar-1"]
+    stock(client, 0).ingest(Item(id, image(seed)) for seed, id in enumerate(ids))
+    study = Study(api)
+    study.create(kind, trial_count=40)
+    for cut, name in enumerate(["=cmd|x", "@Ann", "NA"], 2):
+        if kind == "grouping":
+            study.put("arrangement", name, groups=[ids[:cut], ids[cut:5]], finished=True)
+        else:
+            study.answer_all(name, itemgetter(cut % 2))
+    study.save()
+    saved = said(server, client)
+
+    file = tmp_path / "answers.csv"
+    where = ["--server", server.address, "--collection", client.collection]
+    texsim_json("experiment", "export", "e", file, *where)
+    assert file.read_bytes() == api.get("experiments/e/answers").content
+    cells = {cell for row in csv.reader(file.read_text("utf-8-sig").splitlines()) for cell in row}
+    assert {"'=cmd|x", "'@Ann", "'=1+1", "'007"} <= cells
+    texsim_json("truth", "add", "said", file, "--replace", *where)
+    read = said(server, client)
+    assert read.ids == saved.ids
+    assert sorted(read.trials.tolist()) == sorted(saved.trials.tolist())
+    np.testing.assert_array_equal(read.similarity, saved.similarity)
+    (listed,) = texsim_json("experiment", "list", *where)["experiments"]
+    assert len(listed["participants"]) == 3
 
 
 def test_deleted_textures_finish_nobody(study, client):

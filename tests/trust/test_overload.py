@@ -208,6 +208,8 @@ def test_only_calls_that_are_safe_to_repeat_are_sent_again():
 
     class LosesEveryAnswer(grpc.GenericRpcHandler):
         def service(self, details):
+            if "Health" in details.method:
+                return grpc.unary_unary_rpc_method_handler(lambda *_: b"")
             received.append(details.method.rpartition("/")[2])
             return grpc.unary_unary_rpc_method_handler(
                 lambda _, context: context.abort(grpc.StatusCode.UNAVAILABLE, "connection reset")

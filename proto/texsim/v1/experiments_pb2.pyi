@@ -477,6 +477,28 @@ class SaveAnswersRequest(_message.Message):
 Global___SaveAnswersRequest: _TypeAlias = SaveAnswersRequest  # noqa: Y015
 
 @_typing.final
+class ExportAnswersRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    COLLECTION_FIELD_NUMBER: _builtins.int
+    EXPERIMENT_FIELD_NUMBER: _builtins.int
+    collection: _builtins.str
+    experiment: _builtins.str
+    def __init__(
+        self,
+        *,
+        collection: _builtins.str = ...,
+        experiment: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "experiment", b"experiment"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ExportAnswersRequest: _TypeAlias = ExportAnswersRequest  # noqa: Y015
+
+@_typing.final
 class JoinRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from texsim.v1.browsing import File
 from texsim.v1.experiments import Experiment, Experiments, Invitation, Sitting
 from texsim.v1.quality import Truth
 from texsim_server.judging import results, tokens
@@ -50,6 +51,10 @@ class ExperimentsApi:
 
     def save_answers(self, collection: str, experiment: str, name: str, replace: bool) -> Truth:
         return results.save_truth(self._participants(collection, experiment), name, replace)
+
+    def export_answers(self, collection: str, experiment: str) -> File:
+        table = results.answers_table(self._participants(collection, experiment))
+        return File(table, "text/csv", f"{experiment}.csv")
 
     def _participants(self, collection: str, experiment: str) -> Participants:
         return Participants(self._find(collection), experiment)

@@ -118,6 +118,12 @@ function truthSaver(collection, { name, kind, truths }, path, signal) {
       training,
     );
   };
+  const downloading = h("div.outcome", {});
+  const download = async () => {
+    const href = URL.createObjectURL(await call("GET", `${path}/answers`, { signal }));
+    h("a", { href, download: `${name}.csv` }).click();
+    URL.revokeObjectURL(href);
+  };
   return h(
     "section.card",
     {},
@@ -129,5 +135,6 @@ function truthSaver(collection, { name, kind, truths }, path, signal) {
       save,
     ),
     next,
+    h("div.row", {}, action("Download the answers", downloading, download, "quiet"), downloading),
   );
 }
