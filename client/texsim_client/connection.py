@@ -249,4 +249,5 @@ def _options(address: str) -> list[tuple[str, int]]:
 
 def _stub(channel: grpc.Channel, method: wire.Method) -> Any:
     serialize = method.request.SerializeToString if method.streams_requests else None
-    return getattr(channel, method.shape)(method.path, serialize, method.response.FromString)
+    stub = getattr(channel, method.shape)
+    return stub(method.path, serialize, method.response.FromString, _registered_method=True)

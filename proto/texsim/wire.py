@@ -72,6 +72,7 @@ METHODS = {
 }
 
 _SCALARS = {str, bytes, int, float, bool, NoneType, datetime}
+_CONTAINERS = {list, tuple, dict}
 
 
 def plain(value: Any) -> Any:
@@ -80,30 +81,44 @@ def plain(value: Any) -> Any:
     if kind in _SCALARS:
         return value
     if kind is list or kind is tuple:
-        return [plain(item) for item in value]
-    if isinstance(value, Enum):
-        return value.name
+        return list(map(plain, value))
     if hasattr(kind, "__dataclass_fields__"):
-        value = _with_lists_apart(vars(value))
-    elif not isinstance(value, Mapping):
-        return value
-    return {key: item if type(item) in _SCALARS else plain(item) for key, item in value.items()}
+        return _plain_fields(vars(value))
+    if kind is dict or isinstance(value, Mapping):
+        return {key: plain(item) for key, item in value.items()}
+    return value.name if isinstance(value, Enum) else value
 
 
-def _with_lists_apart(fields: dict[str, Any]) -> dict[str, Any]:
-    """A protobuf map has one type of value, so the lists in `metadata` have a map of their own."""
-    metadata = fields.get("metadata") or {}
-    lists = {key: {"values": v} for key, v in metadata.items() if isinstance(v, list | tuple)}
-    if not lists:
-        return fields
-    strings = {key: value for key, value in metadata.items() if key not in lists}
-    return fields | {"metadata": strings, "metadata_lists": lists}
+def _plain_fields(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """This runs for each hit. It leaves out empty containers, which protobuf is slow to make."""
+    kept = {}
+    for name, value in fields.items():
+        if type(value) in _SCALARS:
+            kept[name] = value
+        elif type(value) in _CONTAINERS and not value:
+            continue
+        elif name == "metadata":
+            kept.update(with_lists_apart(value))
+        else:
+            kept[name] = plain(value)
+    return kept
+
+
+def with_lists_apart(metadata: Mapping[str, Any]) -> dict[str, Any]:
+    """A protobuf map has one type of value, so the lists in metadata have a map of their own."""
+    strings, lists = {}, {}
+    for key, value in metadata.items():
+        if isinstance(value, (list, tuple)):
+            lists[key] = {"values": value}
+        else:
+            strings[key] = value
+    return {"metadata": strings, "metadata_lists": lists} if lists else {"metadata": strings}
 
 
 def _read_metadata(message: Any) -> Metadata:
     strings, lists = message.metadata, message.metadata_lists
     if not lists:
-        return {key: strings[key] for key in sorted(strings)}
+        return {key: strings[key] for key in sorted(strings)} if strings else {}
     if repeated := set(strings).intersection(lists):
         raise InvalidArgument(f"the metadata {min(repeated)[:80]!r} is both a string and a list")
     return dict(sorted([*strings.items(), *((key, list(lists[key].values)) for key in lists)]))
@@ -139,7 +154,7 @@ def _converter(hint: Any, field: Any) -> Reader | None:
         return lambda entries: {key: value(entries[key]) for key in sorted(entries)}
     if get_origin(hint) in (Sequence, list):
         item = _converter(get_args(hint)[0], field)
-        return list if item is None else lambda items: list(map(item, items))
+        return list if item is None else lambda items: list(map(item, items[:]))
     if hint is datetime:
         return lambda stamp: stamp.ToDatetime(UTC)
     if field.enum_type is not None:

@@ -113,6 +113,14 @@ def test_a_call_with_no_route_of_its_own_is_posted_to_its_name(server, client):
     assert distance == client.search(id="t00").hits[0].distance
 
 
+def test_json_metadata_holds_lists_both_ways(server, api, client):
+    stock(client, 1)
+    metadata = {"kind": "wood", "tags": ["pale", "matt"]}
+    body = {"collection": client.collection, "updates": [{"id": "t00", "metadata": metadata}]}
+    assert server.http.post("/api/UpdateTextures", json=body).is_success
+    assert api.get("texture?id=t00").json()["metadata"] == metadata
+
+
 def test_a_truth_comes_from_folders_metadata_or_a_file(api, client):
     stock(client, 4)
     client.ingest(Item(f"{n % 2}/{n}", image(n)) for n in range(6))
@@ -175,6 +183,15 @@ def test_a_preview_shows_the_whole_image_whatever_its_format(api, client):
     assert shown.shape == (160, 640)
     assert shown[:, :50].min() > 240
     assert shown[:, 80:].max() < 15
+
+
+def test_a_preview_shows_what_is_transparent_as_a_chequerboard(client):
+    stock(client, 0)
+    pixels = np.full((64, 128, 4), (200, 0, 0, 255), np.uint8)
+    pixels[:, :64, 3] = 0
+    shown = np.asarray(Image.open(io.BytesIO(client.get_preview(png(pixels)))))
+    assert shown[:, :300].min() > 200
+    assert shown[:, 340:, 1].max() < 30
 
 
 def test_an_original_is_only_ever_a_download(api, client):

@@ -8,7 +8,7 @@ from google.protobuf.json_format import ParseDict, ParseError
 from pydantic import TypeAdapter
 
 from texsim.errors import InvalidArgument
-from texsim.wire import Method
+from texsim.wire import Method, with_lists_apart
 
 Path = tuple[Any, ...]  # the descriptors of the fields that lead from a request to one of them
 _BOOLEAN = TypeAdapter(bool)
@@ -43,7 +43,7 @@ class Parameters:
         if self.takes_ranker and texts.keys() & {"feature", "weight"}:
             weights = _weights(texts.pop("feature", []), texts.pop("weight", []))
             _put(fields, self._names("features"), weights)
-        for name, value in body.items():
+        for name, value in _metadata_apart(body).items():
             _put(fields, self._names(name), value)
         for name in texts:
             if name not in self.paths:
@@ -87,6 +87,17 @@ def _is_options(path: Path) -> bool:
     if field.is_repeated or _is_text(field) or message in [each.message_type for each in above]:
         return False
     return all(inner.type != inner.TYPE_BYTES for inner in message.fields)
+
+
+def _metadata_apart(value: Any) -> Any:
+    """JSON, with each `metadata` in it as protobuf takes it. Replies mix strings and lists too."""
+    if isinstance(value, list):
+        return list(map(_metadata_apart, value))
+    if not isinstance(value, dict):
+        return value
+    fields = {name: _metadata_apart(inner) for name, inner in value.items()}
+    is_metadata = isinstance(value.get("metadata"), dict)
+    return fields | with_lists_apart(value["metadata"]) if is_metadata else fields
 
 
 def _put(fields: Any, names: Sequence[str], value: Any) -> None:
