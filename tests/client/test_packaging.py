@@ -10,6 +10,9 @@ import pytest
 from grpc_tools import protoc
 from packaging.requirements import Requirement
 
+from tests.servers import local_server
+from texsim_client import Client, Item, SuppliedFeature
+
 ROOT = Path(__file__).parents[2]
 LAYERS = ["cli", "server", "client", "evaluation", "indexes", "features"]
 
@@ -28,6 +31,18 @@ def test_the_client_needs_only_grpc_and_protobuf():
 
 def test_help_loads_nothing_heavy():
     assert not modules_loaded_by("import texsim_cli.main") & {"numpy", "grpc", "pydantic"}
+
+
+def test_a_search_on_a_data_folder_loads_no_other_service(tmp_path):
+    with local_server(tmp_path) as server, Client(server.address) as client:
+        client.create_collection(supplied=[SuppliedFeature("v", "euclidean", 1)])
+        client.ingest(Item(str(n), vectors={"v": [n]}) for n in range(2))
+    arguments = ["search", "--id", "0", "--data", str(tmp_path)]
+    loaded = modules_loaded_by(
+        f"from texsim_cli.main import app; app({arguments}, standalone_mode=False)"
+    )
+    assert "texsim_server" in loaded
+    assert not loaded & {"starlette", "uvicorn", "texsim_evaluation", "skimage", "matplotlib"}
 
 
 def imports_in(folder):

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -12,8 +12,10 @@ from texsim_server.collections.collection import Collection
 from texsim_server.collections.config import MODEL, built_in_entry
 from texsim_server.collections.follower import Progress
 from texsim_server.collections.updates import Update, apply_update
-from texsim_server.quality.truths import judgements_of
 from texsim_server.stores.vectors import pack_model
+
+if TYPE_CHECKING:
+    from texsim_evaluation import Judgements
 
 DICTIONARY_IMAGES = 1000
 
@@ -52,7 +54,7 @@ def plan_training(collection: Collection, name: str, truth: str) -> Train:
             raise InvalidArgument(f"{names} cannot learn from judgements; `perceptual` can")
         raise InvalidArgument(f"{', '.join(learners)} learns from judgements: name a ground truth")
     if truth:
-        judgements_of(collection, truth)
+        _judgements(collection, truth)
     return Train(suited[0], truth)
 
 
@@ -81,7 +83,7 @@ def _fit_ranker(
 ) -> tuple[Feature, TrainingReport]:
     from texsim_evaluation.learning import train_ranker  # slow to import, and seldom needed
 
-    judgements = judgements_of(collection, truth)
+    judgements = _judgements(collection, truth)
     rows = collection.rows_by_id(judgements.ids)
     judged_as = {rows[id].id: id for id in judgements.ids if id in rows}
     ids, samples = _sample(collection, feature, list(judged_as), progress)
@@ -113,3 +115,9 @@ def _sample(
 
 def _sample_of(features: Sequence[Feature], image: bytes, size: int) -> Any:
     return features[0].sample(Picture.open(image, size))
+
+
+def _judgements(collection: Collection, truth: str) -> "Judgements":
+    from texsim_server.quality.truths import judgements_of  # a server that only searches needs none
+
+    return judgements_of(collection, truth)
