@@ -93,6 +93,7 @@ def test_pairs_by_keyboard_resume_and_become_a_truth(page, server, client, api):
     page.route("**/answer?*", lambda route: route.abort(), times=1)
     on_trial(3, "ArrowRight")
     expect(page.get_by_role("alert")).to_contain_text("not saved")
+    page.route("**/answer?*", lambda route: route.fulfill(status=429), times=1)
     on_trial(3, "ArrowLeft")
     on_trial(4, "ArrowRight")
 

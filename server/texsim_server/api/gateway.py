@@ -71,7 +71,7 @@ class Gateway:
 
 
 class Serving:
-    """One call. Entering checks its key and admits it, before its request is read.
+    """One call. Making it checks its key, and entering admits it, before its request is read.
 
     Leaving counts it, and turns any exception into the `TexsimError` that its caller may see.
     """
@@ -85,21 +85,22 @@ class Serving:
         self._is_wanted = is_wanted
         self._search_key: SearchKey | None = None
         self._is_guest = method.for_participants
-        self._call: Call | None = None
-
-    def __enter__(self) -> "Serving":
-        service = self._gateway.service
-        self._start = time.perf_counter()
-        self._outer = wanted.get(), current_call.get()
         try:
-            if self._method.for_participants:
-                self._gateway.api("Participation").check_token(self._key)
+            if method.for_participants:
+                gateway.api("Participation").check_token(key)
             else:
-                self._search_key = service.access.authorize(self._key, self._method)
+                self._search_key = gateway.service.access.authorize(key, method)
                 self._is_guest = self._search_key is not None
-            self._call = Call(service.admission, self._key, self._is_guest)
         except Exception as error:
             raise self._failed(error) from None
+
+    def __enter__(self) -> "Serving":
+        try:
+            self._call = Call(self._gateway.service.admission, self._key, self._is_guest)
+        except TexsimError as error:
+            raise self._failed(error) from None
+        self._start = time.perf_counter()
+        self._outer = wanted.get(), current_call.get()
         wanted.set(self._is_wanted)
         current_call.set(self._call)
         return self
@@ -108,8 +109,7 @@ class Serving:
         """Make room for a request of this many bytes."""
         if self._is_guest and size > MAX_GUEST_BYTES:
             raise InvalidArgument(f"the request is over the limit of {MAX_GUEST_BYTES >> 20} MiB")
-        if self._call:
-            self._call.reserve(copies * size, wait=wait)
+        self._call.reserve(copies * size, wait=wait)
 
     def run(self, requests: Iterator[Any]) -> Any:
         if self._search_key:
@@ -122,8 +122,7 @@ class Serving:
         return request
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        if self._call:
-            self._call.end()
+        self._call.end()
         wanted.set(self._outer[0])
         current_call.set(self._outer[1])
         self._gateway.timer(self._method.name).observe(time.perf_counter() - self._start)

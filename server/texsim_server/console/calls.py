@@ -1,6 +1,7 @@
 """The routes that the .proto files declare, served through the gateway as gRPC's calls are."""
 
 import asyncio
+from functools import partial
 from typing import Any
 
 from pydantic_core import from_json
@@ -36,7 +37,10 @@ class CallRoute(Route):
         leaving: asyncio.Future[Message] = asyncio.Future()
         try:
             key = self._key(request)
-            with Serving(self._gateway, self.call, key, lambda: not leaving.done()) as serving:
+            begin = partial(Serving, self._gateway, self.call, key, lambda: not leaving.done())
+            # A participant's token is looked up in the store, which must not hold up the loop.
+            serving = await run_in_threadpool(begin) if self.call.for_participants else begin()
+            with serving:
                 body = await self._body(request, serving)
                 leaving = asyncio.ensure_future(request.receive())  # all that can follow a body
                 return await run_in_threadpool(self._answer, request, body, serving)

@@ -1,6 +1,7 @@
 // Calls to the JSON API. The API key lives in this tab alone, and travels only in a header.
 
 const KEY = "texsim API key";
+const BUSY_PAUSES = [100, 300, 900];
 
 export const key = {
   get: () => sessionStorage.getItem(KEY),
@@ -38,7 +39,7 @@ export async function call(method, path, { query = {}, body, signal, token = key
     body = JSON.stringify(body);
   }
   const url = `api/${path}?${queryString(query)}`;
-  const response = await fetch(url, { method, headers, body, signal }).catch((error) => {
+  const response = await patientFetch(url, { method, headers, body, signal }).catch((error) => {
     const message = "The server cannot be reached. Is texsim still running?";
     throw error.name === "AbortError" ? error : new ApiError({ code: "UNAVAILABLE", message });
   });
@@ -47,6 +48,16 @@ export async function call(method, path, { query = {}, body, signal, token = key
   if (response.ok) return isJson ? response.json() : response.blob();
   const fallback = { message: `The server answered with status ${response.status}.` };
   throw new ApiError(isJson ? await response.json() : fallback);
+}
+
+/** A roomful of participants can keep the server busy for a moment. */
+async function patientFetch(url, request) {
+  for (const milliseconds of BUSY_PAUSES) {
+    const response = await fetch(url, request);
+    if (response.status !== 429 || request.method === "POST") return response;
+    await new Promise((resolve) => setTimeout(resolve, milliseconds * (1 + Math.random())));
+  }
+  return fetch(url, request);
 }
 
 /** Every page of a listing, whose items are under the last word of its path. */
