@@ -20,6 +20,7 @@ from playwright.sync_api import Browser
 
 from benchmarks.search import crops
 from tests.console.browser import chromium
+from tests.console.sites import bearer
 from tests.servers import local_server, pattern, png, server_process
 from texsim_client import Client, Item, SuppliedFeature
 
@@ -80,7 +81,10 @@ def get(path: str, site: Site, turn: int) -> float:
 def start_experiment(site: Site, turn: int) -> float:
     name, start = secrets.token_hex(4), time.perf_counter()
     site.http.post(f"{API}/experiments", json={"name": name, "kind": "pair-of-pairs"})
-    site.http.get(f"{API}/experiments/{name}/sitting?participant=a").raise_for_status()
+    invitation = site.http.post(f"{API}/experiments/{name}/invitation").json()["token"]
+    joined = site.http.post("/api/participation/join?participant=a", headers=bearer(invitation))
+    own = bearer(joined.json()["token"])
+    site.http.get("/api/participation/sitting", headers=own).raise_for_status()
     elapsed = time.perf_counter() - start
     site.http.delete(f"{API}/experiments/{name}")
     return 1000 * elapsed

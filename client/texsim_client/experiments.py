@@ -59,9 +59,9 @@ class ExperimentCalls(Connection):
         """Make a ground truth of the answered trials, or of the finished groupings."""
         return self._on_experiment("SaveAnswers", Truth, experiment, name=truth, replace=replace)
 
-    def export_answers(self, experiment: str) -> bytes:
-        """Those answers, by participant, as a CSV file that `create_truth` reads."""
-        return self._on_experiment("ExportAnswers", File, experiment).content
+    def export_answers(self, experiment: str, format: str = "csv") -> bytes:
+        """Those answers, by participant, as a "csv" or "json" file that `create_truth` reads."""
+        return self._on_experiment("ExportAnswers", File, experiment, format=format).content
 
     def _on_experiment(
         self, rpc: str, reply: type[Reply], experiment: str, /, **fields: Any

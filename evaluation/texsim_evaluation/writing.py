@@ -12,6 +12,7 @@ import numpy as np
 from texsim_evaluation.answers import Answers
 from texsim_evaluation.errors import MAX_ROWS
 from texsim_evaluation.judgements import Judgements
+from texsim_evaluation.reading.lists import marks_a_gap
 from texsim_evaluation.tables import as_text
 
 Format = Literal["csv", "json"]
@@ -85,7 +86,7 @@ def _answers(answers: Answers, named: bool) -> Iterator[Cells]:
         case "pair-of-pairs":
             header, extra = [*"abcd", "choice"], ["left"]
     yield ["participant"] * named + header
-    names = [name or "(1)" for name in answers.participants]
+    names = [f"({name})" if marks_a_gap(name) else name or "(1)" for name in answers.participants]
     for who, places, numbers in zip(answers.who, textures.tolist(), values.tolist(), strict=True):
         yield [*[names[who]] * named, *(answers.ids[place] for place in places), *numbers, *extra]
 

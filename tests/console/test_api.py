@@ -113,11 +113,11 @@ def test_a_call_with_no_route_of_its_own_is_posted_to_its_name(server, client):
     assert distance == client.search(id="t00").hits[0].distance
 
 
-def test_json_metadata_holds_lists_both_ways(server, api, client):
+def test_json_metadata_holds_lists_both_ways(api, client):
     stock(client, 1)
     metadata = {"kind": "wood", "tags": ["pale", "matt"]}
-    body = {"collection": client.collection, "updates": [{"id": "t00", "metadata": metadata}]}
-    assert server.http.post("/api/UpdateTextures", json=body).is_success
+    body = {"updates": [{"id": "t00", "metadata": metadata}]}
+    assert api.post("textures/update", json=body).is_success
     assert api.get("texture?id=t00").json()["metadata"] == metadata
 
 

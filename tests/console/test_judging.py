@@ -115,7 +115,9 @@ def test_a_removed_participant_cannot_come_back_from_an_open_tab(study, api):
 
 def test_a_saved_truth_says_when_the_answers_have_changed(study, client):
     def outdated():
-        return [truth.outdated for truth in client.get_experiment("e").truths]
+        said = [truth.outdated for truth in client.get_experiment("e").truths]
+        assert [truth.outdated for truth in client.list_truths()] == said
+        return said
 
     study.create("pair-of-pairs", trial_count=30)
     study.answer_all("Ann", lowest)
@@ -128,6 +130,7 @@ def test_a_saved_truth_says_when_the_answers_have_changed(study, client):
         assert outdated() == [False]
         change()
         assert outdated() == [True]
+    assert "have changed" in client.evaluate("said").notes[-1]
     client.delete_truth("said")
     assert outdated() == []
 

@@ -1,11 +1,9 @@
 """texsim experiment ..."""
 
-from pathlib import Path
-from typing import Annotated
-
 import typer
 
 from texsim_cli import output
+from texsim_cli.commands.truths import ExportFile, Overwrite, write_export
 from texsim_cli.target import Target, with_target
 
 app = typer.Typer()
@@ -37,17 +35,8 @@ def list_experiments(target: Target) -> None:
 
 @group.command()
 @with_target
-def export(
-    target: Target,
-    name: str,
-    file: Annotated[Path, typer.Argument(metavar="FILE", dir_okay=False, help="A new CSV file.")],
-) -> None:
-    """Save each participant's answers in a form that `texsim truth add` reads."""
-    with target.connect() as client:
-        content = client.export_answers(name)
-    with file.open("xb") as new:
-        new.write(content)
-    if target.json:
-        output.print_json({"file": file})
-    else:
-        output.say(f"saved {file}")
+def export(target: Target, name: str, file: ExportFile, replace: Overwrite = False) -> None:
+    """Write each participant's answers as a file that `texsim truth add` reads."""
+    write_export(
+        target, name, file, replace, lambda client, kind: client.export_answers(name, kind)
+    )

@@ -1,6 +1,6 @@
 """texsim truth ..."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,10 +11,13 @@ from texsim_cli.target import Target, with_target
 
 if TYPE_CHECKING:
     from texsim.v1.quality import Truth
+    from texsim_client import Client
 
 group = typer.Typer(help="Add and inspect human judgements.", no_args_is_help=True)
 
 Dimensions = Annotated[int, typer.Option(min=1, metavar="N", help="Isomap's dimensions.")]
+ExportFile = Annotated[Path, typer.Argument(dir_okay=False, help="Ends in .csv or .json.")]
+Overwrite = Annotated[bool, typer.Option("--replace", help="Overwrite FILE.")]
 
 
 @group.command()
@@ -114,19 +117,21 @@ def show(
 
 @group.command()
 @with_target
-def export(
-    target: Target,
-    name: str,
-    file: Annotated[Path, typer.Argument(dir_okay=False, help="Ends in .csv or .json.")],
-    replace: Annotated[bool, typer.Option("--replace", help="Overwrite FILE.")] = False,
-) -> None:
+def export(target: Target, name: str, file: ExportFile, replace: Overwrite = False) -> None:
     """Write a ground truth as a file that `texsim truth add` reads back."""
+    write_export(target, name, file, replace, lambda client, kind: client.export_truth(name, kind))
+
+
+def write_export(
+    target: Target, name: str, file: Path, replace: bool, fetch: Callable[["Client", str], bytes]
+) -> None:
+    """`fetch` gives the content, in the format that the file's suffix names."""
     if file.suffix.lower() not in (".csv", ".json"):
         raise typer.BadParameter(f"the file's name ends in .csv or .json, unlike {file}")
     if file.exists() and not replace:
         raise typer.BadParameter(f"{file} exists; give --replace to overwrite it")
     with target.connect() as client:
-        file.write_bytes(client.export_truth(name, file.suffix.lower().removeprefix(".")))
+        file.write_bytes(fetch(client, file.suffix.lower().removeprefix(".")))
     if target.json:
         output.print_json({"exported": name, "file": file})
     else:
@@ -159,3 +164,6 @@ def _print_table(truths: Sequence["Truth"]) -> None:
     )
     headings = ["truth", "form", ">textures", ">pairs judged", ">trials", ">participants"]
     output.print_table(headings, rows)
+    for truth in truths:
+        if truth.outdated:
+            output.complain(f"{truth.name} is out of date: save it again from its experiment")

@@ -40,8 +40,14 @@ def pairs(listing: Listing) -> Answers:
     return replace(answers, direction=direction, directed=directed)
 
 
+def marks_a_gap(cell: str) -> bool:
+    return cell.lower() in ("na", "n/a", "nan", "null") or cell.startswith(
+        ("#N/A", "#REF!", "#DIV")
+    )
+
+
 def _label(line: int, cell: str) -> str:
-    if cell.lower() in ("na", "n/a", "nan", "null") or cell.startswith(("#N/A", "#REF!", "#DIV")):
+    if marks_a_gap(cell):
         raise JudgementError(
             f"line {line}: {cell!r} marks a missing label; fill in or drop the row"
         )

@@ -54,6 +54,7 @@ class Truth:
     skipped_count: int
     created: datetime
     participant_count: int = 0
+    outdated: bool = False
 
 
 @dataclass(frozen=True)

@@ -245,6 +245,7 @@ class Truth(_message.Message):
     SKIPPED_COUNT_FIELD_NUMBER: _builtins.int
     CREATED_FIELD_NUMBER: _builtins.int
     PARTICIPANT_COUNT_FIELD_NUMBER: _builtins.int
+    OUTDATED_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     form: _builtins.str
     """As in JudgementFile."""
@@ -259,6 +260,8 @@ class Truth(_message.Message):
     """Ids that were left out because no texture has them."""
     participant_count: _builtins.int
     """0 if they are not known."""
+    outdated: _builtins.bool
+    """It was saved from an experiment whose answers have changed since."""
     @_builtins.property
     def created(self) -> _timestamp_pb2.Timestamp: ...
     def __init__(
@@ -273,10 +276,11 @@ class Truth(_message.Message):
         skipped_count: _builtins.int = ...,
         created: _timestamp_pb2.Timestamp | None = ...,
         participant_count: _builtins.int = ...,
+        outdated: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["created", b"created"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["created", b"created", "form", b"form", "isomap", b"isomap", "judged_share", b"judged_share", "name", b"name", "participant_count", b"participant_count", "skipped_count", b"skipped_count", "texture_count", b"texture_count", "trial_count", b"trial_count"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["created", b"created", "form", b"form", "isomap", b"isomap", "judged_share", b"judged_share", "name", b"name", "outdated", b"outdated", "participant_count", b"participant_count", "skipped_count", b"skipped_count", "texture_count", b"texture_count", "trial_count", b"trial_count"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

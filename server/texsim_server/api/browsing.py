@@ -13,10 +13,11 @@ from texsim.v1.textures import (
     Query,
     SearchOptions,
 )
-from texsim_features.decoding import IMAGE_SUFFIXES, suffix_of
+from texsim_features.decoding import IMAGE_SUFFIXES, READING_VERSION, suffix_of
 from texsim_server.api.textures import TexturesApi
 from texsim_server.browsing.mosaic import MAX_TILES, mosaic_of, sample_of
 from texsim_server.browsing.previews import preview
+from texsim_server.collections.collection import Collection
 from texsim_server.service import Service
 
 JPEG = "image/jpeg"
@@ -56,20 +57,20 @@ class BrowsingApi:
 
     def get_thumbnail(self, collection: str, id: str, known_version: str) -> File:
         found = self._find(collection)
-        digest = found.row(id).digest
-        is_known = digest and digest == known_version
-        return File(b"" if is_known else found.thumbnail(id), JPEG, version=digest)
+        version = _version(found, id)
+        content = b"" if version and version == known_version else found.thumbnail(id)
+        return File(content, JPEG, version=version)
 
     def get_preview(
         self, collection: str, id: str, content: bytes | None, known_version: str
     ) -> File:
         found = self._find(collection)
-        digest = found.row(id).digest if content is None else ""
-        if digest and digest == known_version:
-            return File(b"", JPEG, version=digest)
+        version = _version(found, id) if content is None else ""
+        if version and version == known_version:
+            return File(b"", JPEG, version=version)
         with found.cpu_slot():
             picture = preview(found.original(id) if content is None else content)
-        return File(picture, JPEG, version=digest)
+        return File(picture, JPEG, version=version)
 
     def get_map(self, collection: str, features: Mapping[str, float], around: str) -> Mosaic:
         found = self._find(collection)
@@ -87,3 +88,9 @@ class BrowsingApi:
 
     def list_formats(self) -> Formats:
         return Formats(sorted(IMAGE_SUFFIXES))
+
+
+def _version(collection: Collection, id: str) -> str:
+    """Of the pictures drawn from a texture's image, if it has one."""
+    digest = collection.row(id).digest
+    return digest and f"{digest}-{READING_VERSION}"

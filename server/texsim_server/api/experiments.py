@@ -52,9 +52,8 @@ class ExperimentsApi:
     def save_answers(self, collection: str, experiment: str, name: str, replace: bool) -> Truth:
         return results.save_truth(self._participants(collection, experiment), name, replace)
 
-    def export_answers(self, collection: str, experiment: str) -> File:
-        table = results.answers_table(self._participants(collection, experiment))
-        return File(table, "text/csv", f"{experiment}.csv")
+    def export_answers(self, collection: str, experiment: str, format: str) -> File:
+        return results.answers_file(self._participants(collection, experiment), format)
 
     def _participants(self, collection: str, experiment: str) -> Participants:
         return Participants(self._find(collection), experiment)

@@ -1,6 +1,7 @@
 """The Quality service."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from texsim.v1.browsing import File
 from texsim.v1.quality import (
@@ -17,6 +18,7 @@ from texsim.v1.quality import (
     Watch,
 )
 from texsim_server.collections.collection import Collection
+from texsim_server.judging.results import outdated_truths
 from texsim_server.quality import evaluations, monitors, truths
 from texsim_server.quality.gauges import StoreGauges
 from texsim_server.quality.scheduler import Scheduler
@@ -48,7 +50,9 @@ class QualityApi:
         return truths.create_truth(found, name, source, isomap, skip_unknown, replace)
 
     def get_truth(self, collection: str, name: str) -> Truth:
-        return truths.truths_of(self._collections.get(collection)).get(name).describe()
+        found = self._collections.get(collection)
+        truth = truths.truths_of(found).get(name).describe()
+        return replace(truth, outdated=name in outdated_truths(found))
 
     def list_truths(self, collection: str, page_size: int, page_token: str) -> TruthPage:
         records = truths.truths_of(self._collections.get(collection))
@@ -57,7 +61,8 @@ class QualityApi:
             page_size,
             lambda truth: truth.name,
         )
-        return TruthPage(found, token)
+        outdated = outdated_truths(self._collections.get(collection))
+        return TruthPage([replace(each, outdated=each.name in outdated) for each in found], token)
 
     def delete_truth(self, collection: str, name: str) -> None:
         truths.delete_truth(self._collections.get(collection), name)

@@ -3,11 +3,14 @@
 import hashlib
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
-from texsim.errors import FailedPrecondition
+from texsim.errors import FailedPrecondition, NotFound
+from texsim.v1.browsing import File
 from texsim.v1.experiments import Experiment, Progress, SavedTruth
 from texsim.v1.quality import Group, Grouping, Truth, TruthSource
+from texsim_server.collections.collection import Collection
 from texsim_server.judging.experiments import (
     Saving,
     StoredExperiment,
@@ -15,7 +18,8 @@ from texsim_server.judging.experiments import (
     standing_ids,
 )
 from texsim_server.judging.participants import Participant, Participants
-from texsim_server.quality.truths import create_truth, truths_of
+from texsim_server.quality.sources import blaming_the_request, judgements_in
+from texsim_server.quality.truths import as_file, create_truth, truths_of
 
 # By participant: their groups, or for each trial its four ids with the chosen pair first.
 Answers = dict[str, Sequence[Sequence[str]]]
@@ -57,6 +61,16 @@ def saved_truths(participants: Participants) -> list[SavedTruth]:
     ]
 
 
+def outdated_truths(collection: Collection) -> set[str]:
+    outdated = set()
+    for experiment in experiments_of(collection).all():
+        if experiment.savings:
+            with suppress(NotFound):  # deleted since it was listed
+                saved = saved_truths(Participants(collection, experiment.name))
+                outdated |= {truth.name for truth in saved if truth.outdated}
+    return outdated
+
+
 def save_truth(participants: Participants, name: str, overwrite: bool) -> Truth:
     collection, experiment = participants.collection, participants.experiment
     answers = _answers(participants)
@@ -66,6 +80,13 @@ def save_truth(participants: Participants, name: str, overwrite: bool) -> Truth:
         experiment.name, lambda old: replace(old, savings={**old.savings, **saving})
     )
     return truth
+
+
+def answers_file(participants: Participants, format: str) -> File:
+    collection, experiment = participants.collection, participants.experiment
+    with collection.analysis_slot(), blaming_the_request():
+        judgements = judgements_in(_source(experiment, _answers(participants)), collection)
+        return as_file(judgements, experiment.name, format)
 
 
 def _answers(participants: Participants) -> Answers:
@@ -91,11 +112,14 @@ def _source(experiment: StoredExperiment, answers: Answers) -> TruthSource:
         if not answers:
             raise FailedPrecondition(f"nobody has finished {experiment.name!r} yet")
         return TruthSource(
-            groupings=[Grouping(list(map(Group, groups))) for groups in answers.values()]
+            groupings=[Grouping(list(map(Group, answers[name])), name) for name in answers]
         )
     if not answers:
         raise FailedPrecondition(f"nobody has answered a trial of {experiment.name!r} yet")
-    return TruthSource(trials=[Group(ids) for trials in answers.values() for ids in trials])
+    return TruthSource(
+        trials=[Group(ids) for name in answers for ids in answers[name]],
+        participants=[name for name in answers for _ in answers[name]],
+    )
 
 
 def _standing_trials(experiment: StoredExperiment, standing: set[str]) -> set[int]:

@@ -21,6 +21,7 @@ from texsim_evaluation.errors import some_of
 from texsim_evaluation.scoring import DEPTHS, PAIR_OF_PAIRS, Scores, Standing, distances_from
 from texsim_server.collections.collection import Collection
 from texsim_server.collections.features import StoredFeature
+from texsim_server.judging.results import outdated_truths
 from texsim_server.quality.judged import Judged
 from texsim_server.quality.sources import blaming_the_request, read_file
 from texsim_server.serving import limits
@@ -76,6 +77,8 @@ def evaluate(
         standings = scorer.leaderboard([entrant.scores for entrant in entrants])
         results = [_result(scorer, *pair) for pair in zip(entrants, standings, strict=True)]
     notes = [*_notes(judged, scorer, depths), *(e.note for e in entrants if e.note)]
+    if truth in outdated_truths(collection):
+        notes.append(f"the answers have changed since {truth!r} was saved from its experiment")
     evaluation = Evaluation(
         name_by_time(), truth, datetime.now(UTC), scorer.headline, len(judged.keys), results, notes
     )

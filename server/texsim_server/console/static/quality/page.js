@@ -25,7 +25,7 @@ export async function qualityPage({ collection, params, signal }) {
   if (!truth)
     return [noTruth(collection), h("div.stack", {}, await monitorPanels(collection, watching))];
 
-  const { form, created } = truths.find(({ name }) => name === truth) ?? {};
+  const { form, created, outdated } = truths.find(({ name }) => name === truth) ?? {};
   // Earlier evaluations were against other judgements that had this name.
   const history = evaluations.filter(
     (each) => each.truth === truth && !(new Date(each.created) < new Date(created)),
@@ -52,6 +52,8 @@ export async function qualityPage({ collection, params, signal }) {
       "div.stack",
       {},
       outcome,
+      outdated &&
+        h("p.notice.bad", {}, `“${truth}” is out of date: save it again from its experiment.`),
       evaluation
         ? leaderboard(evaluation)
         : empty("Not evaluated yet", `Press Evaluate to score every feature against “${truth}”.`),

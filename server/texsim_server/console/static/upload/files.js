@@ -1,5 +1,20 @@
 // Dropped or chosen files -> the ids they would have, by the rule of `texsim ingest`.
 
+// Thumbnails, snapshots and deleted files of NAS boxes, Windows and macOS archives.
+const SYSTEM_FOLDERS = [
+  "@eadir",
+  "#recycle",
+  "#snapshot",
+  "@recycle",
+  "@recently-snapshot",
+  "$recycle.bin",
+  "system volume information",
+  "lost+found",
+  "__macosx",
+];
+
+const isHidden = (name) => name.startsWith(".") || SYSTEM_FOLDERS.includes(name.toLowerCase());
+
 /** Each is {file, path, inFolder}; the path starts below the folder given. */
 export function chosenFiles(files) {
   return files.map((file) => {
@@ -41,7 +56,7 @@ async function filesBelow(folder, prefix) {
 export function withIds(found, suffixes) {
   const isImage = (path) => suffixes.some((suffix) => path.toLowerCase().endsWith(suffix));
   const wanted = found
-    .filter(({ path, inFolder }) => !inFolder || (isImage(path) && !/(^|\/)\./.test(path)))
+    .filter(({ path, inFolder }) => !inFolder || (isImage(path) && !path.split("/").some(isHidden)))
     .map((each) => ({ ...each, id: each.path.replace(/(?<=[^/])\.[^./]+$/, "").normalize("NFC") }));
   const claims = Map.groupBy(
     wanted.filter(({ path }) => isImage(path)),
