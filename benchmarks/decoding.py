@@ -1,4 +1,4 @@
-"""Decoding beside Pillow and OpenCV, and the cost of a 50-megapixel photograph."""
+"""Decoding beside Pillow and OpenCV, and what decoding a large JPEG small saves."""
 
 import io
 from functools import partial
@@ -10,7 +10,8 @@ from PIL import Image
 from skimage import data
 
 from benchmarks.timing import cpu_seconds, pertex_images
-from texsim_features import Picture, decode
+from texsim_features import DEFAULT_SIZE, Feature, decode
+from texsim_features.feature import picture_for
 
 
 def saved(pixels: NDArray[np.uint8], kind: str) -> bytes:
@@ -40,9 +41,13 @@ def main() -> None:
         times = [cpu_seconds(partial(read, content), 9) for read in (decode, by_pillow, by_opencv)]
         print(name, *(f"{1000 * seconds:.1f}" for seconds in times), sep="\t")
 
-    large = saved(np.tile(colour, (6, 8, 1)), "JPEG")
-    seconds = cpu_seconds(lambda: Picture.open(large).level(0), 2)
-    print(f"8192 x 6144 JPEG to the working size: {seconds:.2f} s")
+    features = [Feature.parse(name) for name in ("perceptual", "colour")]
+    print("JPEG: whole by OpenCV, whole by texsim, as `perceptual` and `colour` need it (ms)")
+    for name, (down, across) in {"4032 x 3024": (3024, 4032), "4096 x 4096": (4096, 4096)}.items():
+        content = saved(np.tile(colour, (4, 4, 1))[:down, :across], "JPEG")
+        readers = (by_opencv, decode, partial(picture_for, features, size=DEFAULT_SIZE))
+        times = [cpu_seconds(partial(read, content), 5) for read in readers]
+        print(name, *(f"{1000 * seconds:.0f}" for seconds in times), sep="\t")
 
 
 if __name__ == "__main__":

@@ -72,6 +72,7 @@ class FeatureSet:
     describe: Callable[..., NDArray[Any] | SparseVector]
     parameters: Mapping[str, Parameter] = field(default_factory=dict)
     per_level: bool = True
+    side: int | None = None  # that it scales the picture to, if that is not the working size
     learning: Learning | None = None
     version: int = 1
     departures: str = ""  # where this differs from its source, for the catalogue

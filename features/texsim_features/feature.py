@@ -11,7 +11,7 @@ import numpy as np
 from texsim_features import registry
 from texsim_features.decoding import READING_VERSION, ImageSource
 from texsim_features.definition import FeatureError, FeatureSet, Learning, Model, Parameter, Value
-from texsim_features.picture import DEFAULT_SIZE, LEVELS, Picture
+from texsim_features.picture import DEFAULT_SIZE, LEVELS, Picture, Region
 from texsim_numerics.vectors import Metric, Vector, join
 
 LEVEL = Parameter("multi", "one pyramid level, 0 the finest", choices=("multi", *range(LEVELS)))
@@ -133,6 +133,14 @@ def parameters_of(definition: FeatureSet) -> dict[str, Parameter]:
     return {**definition.parameters, **({"level": LEVEL} if definition.per_level else {})}
 
 
+def picture_for(
+    features: Sequence[Feature], image: ImageSource, size: int, region: Region | None = None
+) -> Picture:
+    """Decoded once for all these features, and no larger than they need."""
+    side = max((feature.definition.side or size for feature in features), default=size)
+    return Picture.open(image, size, region, side)
+
+
 def extract(image: ImageSource, feature: str = "perceptual", size: int = DEFAULT_SIZE) -> Vector:
     """The vector of an image, given as a path, encoded bytes or an array.
 
@@ -142,4 +150,5 @@ def extract(image: ImageSource, feature: str = "perceptual", size: int = DEFAULT
     >>> extract(skimage.data.brick(), "lbp-basic").shape
     (1280,)
     """
-    return Feature.parse(feature).extract(Picture.open(image, size))
+    parsed = Feature.parse(feature)
+    return parsed.extract(picture_for([parsed], image, size))

@@ -1,5 +1,6 @@
 """An image at its working size, and the pyramid that every feature shares."""
 
+import math
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import Any, TypeVar, cast
@@ -10,13 +11,18 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from texsim_features.cutouts import visible_part
-from texsim_features.decoding import ImageError, ImageSource, read_image
+from texsim_features.decoding import Decoded, ImageError, ImageSource, read_image
+from texsim_features.margins import content
+from texsim_features.reading.limits import MAX_SIDE
 from texsim_numerics.vectors import Floats
 
 DEFAULT_SIZE = 1024
 MIN_SIZE, MAX_SIZE = 64, 2048
 MAX_ASPECT = 4
 LEVELS = 5
+# Scaling twice blurs more than scaling once, unless the first step stays this far above the second.
+# Just under 2, so that a 12-megapixel photograph reaches `perceptual` at a quarter of its size.
+HEADROOM, LEAST_HEADROOM = 1.9, 1.5
 
 Result = TypeVar("Result")
 
@@ -30,10 +36,14 @@ class Region:
     width: float
     height: float
 
-    def crop(self, pixels: NDArray[Any]) -> NDArray[Any]:
+    def check(self) -> None:
         right, bottom = self.x + self.width, self.y + self.height
         if not (0 <= self.x < right <= 1 + 1e-6 and 0 <= self.y < bottom <= 1 + 1e-6):
             raise ImageError("a region is x, y, width, height as fractions of the image, 0 to 1")
+
+    def crop(self, pixels: NDArray[Any]) -> NDArray[Any]:
+        self.check()
+        right, bottom = self.x + self.width, self.y + self.height
         rows, columns = pixels.shape[:2]
         cropped = pixels[
             round(self.y * rows) : round(bottom * rows),
@@ -83,10 +93,31 @@ class Picture(Sharing):
 
     @classmethod
     def open(
-        cls, image: ImageSource, size: int = DEFAULT_SIZE, region: Region | None = None
+        cls,
+        image: ImageSource,
+        size: int = DEFAULT_SIZE,
+        region: Region | None = None,
+        side: int | None = None,
     ) -> "Picture":
-        """The image, or a region of it, without any transparent surround."""
-        decoded = read_image(image)
+        """The image, or a region of it, without any transparent surround.
+
+        `side` is the most that any feature will scale it to. A JPEG is then decoded no larger
+        than that needs.
+        """
+        if side is None:
+            return cls._of(read_image(image), size, region)
+        if region:
+            region.check()
+        share = min(region.width, region.height) if region else 1
+        decoded = read_image(image, math.ceil(min(HEADROOM * side / share, MAX_SIDE)))
+        picture = cls._of(decoded, size, region)
+        # Margins can leave too little of the texture itself.
+        if decoded.is_reduced and min(picture.shared(content).shape[:2]) < LEAST_HEADROOM * side:
+            return cls._of(read_image(image), size, region)
+        return picture
+
+    @classmethod
+    def _of(cls, decoded: Decoded, size: int, region: Region | None) -> "Picture":
         pixels, opacity = decoded.pixels, decoded.opacity
         if region:
             pixels = region.crop(pixels)

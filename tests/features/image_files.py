@@ -254,6 +254,10 @@ LOSSY = {
     "avif": (saved(RGB, "AVIF", quality=98, subsampling="4:4:4"), RGB),
     "jxl lossy": (imagecodecs.jpegxl_encode(RGB, distance=0.2), RGB),
     "exr": (exr({"RGB": LIGHT.astype(np.float16)}), RGB),
+    "exr tiled": (
+        exr({"RGB": LIGHT}, type=OpenEXR.tiledimage, tiles=OpenEXR.TileDescription()),
+        RGB,
+    ),
     "exr grey": (exr({"Y": linear(GREY)}), GREY),
     "exr passes": (exr({"AO.Y": linear(GREY), **_passes("View.Combined.", LIGHT)}), RGB),
     "hdr": (imagecodecs.rgbe_encode(LIGHT), RGB),

@@ -265,7 +265,7 @@ def test_a_refusal_names_its_cause(source, cause):
 
 
 @pytest.mark.parametrize("name", FILES)
-def test_a_truncated_file_is_refused_unless_its_picture_is_whole(name):
+def test_a_truncated_file_is_refused_unless_its_picture_is_whole(name, capsys):
     content = FILES[name]
     causes = []
     for length in np.linspace(18, len(content) - 1, 12, dtype=int):
@@ -274,6 +274,7 @@ def test_a_truncated_file_is_refused_unless_its_picture_is_whole(name):
         except ImageError as error:
             causes.append(str(error))
     assert causes
+    assert not capsys.readouterr().out  # it would spoil the JSON of a command
     assert all("truncated" in cause for cause in causes)
 
 

@@ -112,14 +112,17 @@ def draw_hits(
     from dataclasses import astuple
 
     from texsim_cli.sheet import draw_sheet
-    from texsim_features import Region, decode
+    from texsim_features import Region
+    from texsim_features.decoding import StoredImage, read_image
     from texsim_features.thumbnails import thumbnail
 
-    pixels = decode(query)
+    decoded = read_image(StoredImage(query))  # the server has just accepted it
+    pixels, opacity = decoded.pixels, decoded.opacity
     if region:
-        pixels = Region(*astuple(region)).crop(pixels)
+        crop = Region(*astuple(region)).crop
+        pixels, opacity = crop(pixels), None if opacity is None else crop(opacity)
     tiles = [(hit.id, hit.distance, client.get_image(hit.id, thumbnail=True)) for hit in hits]
-    draw_sheet(thumbnail(pixels), tiles, path)
+    draw_sheet(thumbnail(pixels, opacity=opacity), tiles, path)
 
 
 def _weighted(text: str) -> tuple[str, float]:

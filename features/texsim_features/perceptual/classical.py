@@ -4,7 +4,7 @@ from functools import partial
 
 from texsim_features.definition import FeatureSet, Learning, Model
 from texsim_features.perceptual.ranker import embed, joined, shipped_model
-from texsim_features.perceptual.statistics import classical_statistics
+from texsim_features.perceptual.statistics import SIDE, classical_statistics
 from texsim_features.picture import Picture
 from texsim_numerics.vectors import Floats
 
@@ -19,5 +19,6 @@ PERCEPTUAL = FeatureSet(
     metric="euclidean",
     describe=_describe,
     per_level=False,
+    side=SIDE,
     learning=Learning(shipped=partial(shipped_model, "perceptual"), sample=classical_statistics),
 )

@@ -46,4 +46,5 @@ COLOUR = FeatureSet(
     metric="euclidean",
     describe=colour_distribution,
     per_level=False,
+    side=SIDE,
 )

@@ -36,5 +36,6 @@ PERCEPTUAL_DEEP = FeatureSet(
     metric="euclidean",
     describe=_describe,
     per_level=False,
+    side=max(SIDES),
     learning=Learning(shipped=partial(shipped_model, "perceptual-deep"), sample=deep_statistics),
 )

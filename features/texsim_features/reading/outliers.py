@@ -6,6 +6,7 @@ from texsim_features.reading.limits import ImageError
 from texsim_features.reading.samples import Pixels
 
 SAMPLES = 250_000
+FEWEST_VALUES = 128  # among fewer, none can be said to stand out
 # The bulk of the values is what remains without this share at each end.
 TAIL_SHARE = 0.001
 # Distances from the bulk, in multiples of its width. A value past FAR is always an outlier. One
@@ -51,7 +52,7 @@ def _without_markers(values: Pixels) -> Pixels:
     """Leave out the lowest and the highest value if they stand apart, however often they occur."""
     for _ in range(MOST_MARKERS):
         inner = values[(values > values[0]) & (values < values[-1])]
-        if not inner.size:
+        if len(inner) < FEWEST_VALUES:
             break
         low, high = _bulk(inner)
         lowest, highest = float(values[0]), float(values[-1])
@@ -66,7 +67,7 @@ def _without_markers(values: Pixels) -> Pixels:
 
 
 def _bulk(values: Pixels) -> tuple[float, float]:
-    tail = int(TAIL_SHARE * len(values)) + (len(values) > 100)
+    tail = int(TAIL_SHARE * len(values)) + (len(values) >= FEWEST_VALUES)
     return float(values[tail]), float(values[-1 - tail])
 
 

@@ -21,6 +21,7 @@ class Raster:
     samples: Pixels
     profile: bytes | None = None  # ICC
     is_linear: bool = False  # floats that measure light, with white at about 1
+    is_reduced: bool = False  # decoded at less than its size
 
 
 def bands(rows: int, columns: int) -> Iterator[slice]:

@@ -24,6 +24,7 @@ class Decoded:
 
     pixels: Pixels
     opacity: Pixels | None = None
+    is_reduced: bool = False  # see `least_side` in `decode`
 
 
 def standardised(raster: Raster) -> Decoded:
@@ -36,7 +37,7 @@ def standardised(raster: Raster) -> Decoded:
         opacity = None
     visible = usable_pixels(samples, None if opacity is None else opacity > 0)
     if visible is None:
-        return Decoded(_squeezed(_colour(samples, raster)))
+        return Decoded(_squeezed(_colour(samples, raster)), is_reduced=raster.is_reduced)
 
     # Hidden values must not sway the choice of range.
     any_visible = samples[np.unravel_index(visible.argmax(), visible.shape)]

@@ -28,7 +28,7 @@ class Image(_message.Message):
     SHAPE_FIELD_NUMBER: _builtins.int
     DTYPE_FIELD_NUMBER: _builtins.int
     content: _builtins.bytes
-    """A PNG, JPEG, TIFF, WebP, BMP, GIF or PGM file of at most 512 MiB. Raw pixels, row by row,
+    """A file in a format of docs/images.md, of at most 512 MiB. Raw pixels, row by row,
     if `shape` is set.
     """
     dtype: _builtins.str

@@ -9,7 +9,8 @@ from typing import Any, Protocol, TypeVar
 import cv2
 from threadpoolctl import threadpool_limits
 
-from texsim_features import Feature, Picture, Region, Vector
+from texsim_features import Feature, Region, Vector
+from texsim_features.feature import picture_for
 from texsim_server.serving.cancellation import checkpoint, result_of
 from texsim_server.serving.precedence import RECENT_SECONDS, searches
 
@@ -93,5 +94,5 @@ def extract_all(
     features: Sequence[Feature], image: bytes, size: int, region: Region | None = None
 ) -> list[Vector]:
     """Decode once, and share the pyramid between the features."""
-    picture = Picture.open(image, size, region)
+    picture = picture_for(features, image, size, region)
     return [feature.extract(picture) for feature in features]

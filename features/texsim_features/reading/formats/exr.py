@@ -2,7 +2,9 @@
 
 import io
 from collections.abc import Collection
+from typing import Any
 
+import Imath
 import numpy as np
 import OpenEXR
 
@@ -12,36 +14,43 @@ from texsim_features.reading.samples import Raster, without_unused_alpha
 
 # A renderer's names for the finished picture, among its other passes.
 _MAIN_LAYERS = ("", "combined", "beauty", "rgba")
+_MOST_LINES_A_BLOCK = 256
 
 
 def size(content: bytes) -> tuple[int, int]:
-    """Of the first part. The library reads every channel of every part, so all are counted."""
-    sizes, sample_count = [], 0
-    for part in OpenEXR.File(io.BytesIO(content), header_only=True).parts:
-        if part.type() not in (OpenEXR.scanlineimage, OpenEXR.tiledimage):
-            raise ValueError("it holds deep data")
-        first, last = part.header["dataWindow"]
-        width, height = (int(end) - int(start) + 1 for start, end in zip(first, last, strict=True))
-        sizes.append((width, height))
-        sample_count += width * height * len(part.header["channels"])
-    check_sample_bytes(4 * sample_count)
-    return sizes[0]
+    header = _header(content)
+    first, last = header["dataWindow"]
+    width, height = (int(end) - int(start) + 1 for start, end in zip(first, last, strict=True))
+    # A block is decoded with all its channels, wanted or not.
+    tile = header.get("tiles")
+    block_pixels = tile.xSize * tile.ySize if tile else width * _MOST_LINES_A_BLOCK
+    check_sample_bytes(4 * block_pixels * len(header["channels"]))
+    return width, height
 
 
 def read(content: bytes) -> Raster:
-    parts = OpenEXR.File(io.BytesIO(content), separate_channels=True).parts
-    if not parts:
-        raise ValueError("its pixel data cannot be decoded")
-    channels, header = parts[0].channels, parts[0].header
-    names = _picture_channels(channels)
+    header, (width, height) = _header(content), size(content)
+    names = _picture_channels([channel.name for channel in header["channels"]])
+    # OpenEXR.File would read every channel, and print its errors to standard output.
+    file = OpenEXR.InputFile(io.BytesIO(content))
+    planes = file.channels(names, Imath.PixelType(Imath.PixelType.FLOAT))
+    pixels = np.dstack([np.frombuffer(each, np.float32).reshape(height, width) for each in planes])
     # Alpha is premultiplied by the standard, but maps packed into it are not, and dividing by
     # those would ruin the colour. Left alone, a true cut-out only has a darker rim.
-    pixels = without_unused_alpha(np.dstack([channels[name].pixels for name in names]))
+    pixels = without_unused_alpha(pixels)
     profile = None
     if points := header.get("chromaticities"):
         profile = profiles.of_chromaticities((*points[6:], *points[:6]), gamma=1)
     is_light = len(names) > 2 or names[0].rpartition(".")[2] == "Y"
     return Raster(pixels, profile, is_linear=is_light)
+
+
+def _header(content: bytes) -> Any:
+    """Of the first part."""
+    part = OpenEXR.File(io.BytesIO(content), header_only=True).parts[0]
+    if part.type() not in (OpenEXR.scanlineimage, OpenEXR.tiledimage):
+        raise ValueError("it holds deep data")
+    return part.header
 
 
 def _picture_channels(names: Collection[str]) -> list[str]:

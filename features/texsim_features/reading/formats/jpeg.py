@@ -3,7 +3,7 @@
 import io
 import math
 import re
-from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 import simplejpeg
@@ -39,18 +39,28 @@ def read(content: bytes, least_side: int | None = None) -> Raster:
 
     shorter = min(header.size)
     reduction = next((each for each in REDUCTIONS if shorter >= each * (least_side or shorter)), 1)
-    if header.mode in _COLOUR_SPACES:
-        width, height = (math.ceil(side / reduction) for side in header.size)
-        space = _COLOUR_SPACES[header.mode]
-        with suppress(ValueError):  # any flaw, down to a stray byte between two segments
-            pixels = simplejpeg.decode_jpeg(content, space, min_height=height, min_width=width)
-            return pillow.described(pixels, header)
+    pixels = _strictly(content, header, reduction)
+    if pixels is None:
+        body = _up_to_end(content, data_start)
+        # A decoder that has all it needs never looks at what follows.
+        if is_new and not np.array_equal(_leniently(body), _leniently(body + _PADDING)):
+            raise ValueError("its data stops before the picture is complete")
+        pixels = _leniently(body, reduction)
+    return replace(pillow.described(pixels, header), is_reduced=reduction > 1)
 
-    body = _up_to_end(content, data_start)
-    # A decoder that has all it needs never looks at what follows.
-    if is_new and not np.array_equal(_leniently(body), _leniently(body + _PADDING)):
-        raise ValueError("its data stops before the picture is complete")
-    return pillow.described(_leniently(body, reduction), header)
+
+def _strictly(content: bytes, header: JpegImageFile, reduction: int) -> Pixels | None:
+    """None for CMYK, and for any flaw, down to a stray byte between two segments."""
+    if header.mode not in _COLOUR_SPACES:
+        return None
+    width, height = (math.ceil(side / reduction) for side in header.size)
+    space = _COLOUR_SPACES[header.mode]
+    try:
+        return np.asarray(
+            simplejpeg.decode_jpeg(content, space, min_height=height, min_width=width)
+        )
+    except ValueError:
+        return None
 
 
 def _up_to_end(content: bytes, data_start: int) -> bytes:
