@@ -30,10 +30,18 @@ _loading = threading.Lock()
 
 
 class Dinov2:
-    """Gives the tokens after `blocks`, counted from 1, and runs no block beyond them."""
+    """Gives the tokens after `blocks`, counted from 1, and runs no block beyond them.
 
-    def __init__(self, tensors: Tensors, blocks: tuple[int, ...], int8: bool = False) -> None:
-        self._int8 = int8
+    `epsilon` is added to a token's variance when it is normalised for output.
+    """
+
+    def __init__(
+        self,
+        tensors: Tensors,
+        blocks: tuple[int, ...],
+        int8: bool = False,
+        epsilon: float = EPSILON,
+    ) -> None:
         self._positions = tensors["embeddings.position_embeddings"][0]
         self._class_token = tensors["embeddings.cls_token"][0]
         self._patch_bias = tensors["embeddings.patch_embeddings.projection.bias"]
@@ -46,7 +54,8 @@ class Dinov2:
         states = [builder.embedding()]
         for index in range(max(blocks)):
             states.append(builder.block(states[-1], f"encoder.layer.{index}"))
-        self._session = builder.graph.session([builder.normalised(states[n]) for n in blocks])
+        outputs = [builder.normalised(states[block], epsilon) for block in blocks]
+        self._session = builder.graph.session(outputs)
 
     def tokens(self, images: Floats) -> Floats:
         """Tokens, as (image, block, token, channel), of RGB images (image, row, column, 3) in 0..1.
@@ -146,13 +155,13 @@ class _Builder:
             hidden, matrix = self._mixed(hidden, matrix)
         return add("Add", tokens, self._linear(hidden, matrix, bias))
 
-    def normalised(self, tokens: str) -> str:
+    def normalised(self, tokens: str, epsilon: float) -> str:
         """Layer normalised, and rotated back."""
-        return self.graph.add("MatMul", self._unit_variance(tokens), self.rotation.T)
+        return self.graph.add("MatMul", self._unit_variance(tokens, epsilon), self.rotation.T)
 
-    def _unit_variance(self, tokens: str) -> str:
+    def _unit_variance(self, tokens: str, epsilon: float = EPSILON) -> str:
         ones = np.ones(self._width, np.float32)
-        return self.graph.add("SimplifiedLayerNormalization", tokens, ones, epsilon=EPSILON)
+        return self.graph.add("SimplifiedLayerNormalization", tokens, ones, epsilon=epsilon)
 
     def _reading(self, normed: str, norm: str, layer: str) -> str:
         """A linear layer that follows a layer normalisation."""

@@ -55,4 +55,4 @@ def _network(name: str) -> Dinov2:
     blocks = block_count(tensors)
     if blocks == 0:
         raise WeightsError(f"{VARIABLE} must name DINOv2 small, base or large, not {name!r}")
-    return Dinov2(tensors, tuple(blocks * sixths // 6 for sixths in (4, 5, 6)))
+    return Dinov2(tensors, tuple(blocks * sixths // 6 for sixths in (4, 5, 6)), epsilon=1e-5)
