@@ -209,6 +209,7 @@ def test_a_full_redis_refuses_writes_whole_and_can_still_be_emptied(node, store,
         with pytest.raises(ResourceExhausted, match="maxmemory"):
             put(store, *textures(10, 1, image=image))
     assert store.list_rows("s", "", 20) == [write.new for write in writes]
+    assert store.write("s", [Write(writes[0].new, writes[0].new)]) == [True]
     assert delete(store, "t00000") == [True]
     assert len(images_in(tmp_path)) == 9
     store.put_record("server", "abandoned", "s", b"")

@@ -218,7 +218,7 @@ def test_an_operation_stays_with_one_replica_and_moves_when_that_dies(node, tmp_
     with replica_process(node, tmp_path, f"127.0.0.1:{free_port()}") as doomed:
         with Client(doomed.address) as client:
             name = client.update_collection(add="mrsar").name
-            wait_until(lambda: client.get_operation(name).stage == "extracting")
+            wait_until(lambda: client.get_operation(name).stage != "waiting")
         doomed.child.send_signal(signal.SIGSTOP)
         (lease,) = admin(node).keys("*lease:operations*")
         assert admin(node).persist(lease)  # so that this test, not the clock, ends it

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from texsim.errors import InvalidArgument, ResourceExhausted, TexsimError, Unavailable
+from texsim.errors import Cancelled, InvalidArgument, ResourceExhausted, TexsimError, Unavailable
 from texsim_features.picture import MAX_SIZE, MIN_SIZE
 from texsim_server.collections.collection import Collection, Resources
 from texsim_server.collections.config import Config, FeatureEntry, configs_in
@@ -40,6 +40,7 @@ class CollectionRegistry:
         self._resources = Resources(store, executor, cache, *slots)
         self._open: dict[str, Collection] = {}
         self._opening = threading.Lock()
+        self.needs_tidying = True
 
     def get(self, name: str) -> Collection:
         """With its settings as they are now, which another replica may have changed."""
@@ -84,7 +85,11 @@ class CollectionRegistry:
             if name in self._open:
                 self._forget(name)
         shutil.rmtree(self._resources.cache / scope, ignore_errors=True)
-        self._store.drop_scope(scope)
+        try:
+            self._store.drop_scope(scope)
+        except Cancelled:
+            self.needs_tidying = True
+            raise
 
     def _forget(self, name: str) -> None:
         collection = self._open.pop(name)
@@ -124,11 +129,16 @@ class CollectionRegistry:
                 self._store.drop_scope(scope)
             self._store.delete_record(SERVER, ABANDONED, scope)
             self._store.lease(f"drafts/{scope}", scope, 0)
+        except Cancelled:
+            with suppress(TexsimError):
+                self._store.lease(f"drafts/{scope}", scope, 0)
+            self.needs_tidying = True
         except TexsimError as error:
             log.warning("the next start will remove what a collection left: %s", error)
 
     def tidy(self) -> None:
         """Remove what deletions and restores left behind."""
+        self.needs_tidying = False
         folders = list(self._resources.cache.glob("*"))  # first, as a new collection may make one
         live = {config.scope for config in self.configs.all()}
         for folder in folders:

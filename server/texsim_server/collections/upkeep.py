@@ -16,8 +16,11 @@ def start_tidying(collections: CollectionRegistry) -> Background:
     """Finish the deletions that were cut short. It can take minutes, so nothing waits for it."""
 
     def run() -> None:
-        with suppress(TexsimError):  # the next start goes on with it
-            collections.tidy()
+        while not thread.stopping.is_set():
+            if collections.needs_tidying:
+                with suppress(TexsimError):  # the next start goes on with it
+                    collections.tidy()
+            thread.stopping.wait(POLL_SECONDS)
 
     thread = Background("tidying", run)
     thread.start()

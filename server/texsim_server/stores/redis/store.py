@@ -62,8 +62,8 @@ class RedisStore(RedisRecords, RedisChangeLog):
             shard: [LOG_LENGTH, *chain(*(_arguments(w, files.get(w.id, "")) for w in group))]
             for shard, group in groups.items()
         }
-        only_deletes = all(write.new is None for write in writes)
-        script = replace(scripts.WRITE_TEXTURES, when_full=only_deletes)
+        needs_room = any(write.vectors or write.new not in (None, write.old) for write in writes)
+        script = replace(scripts.WRITE_TEXTURES, when_full=not needs_room)
         applied: dict[str, int] = {}
         orphans = {}
         for shard, (results, due) in self._shards.write(script, scope, arguments).items():
