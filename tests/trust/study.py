@@ -8,7 +8,7 @@ import httpx
 import numpy as np
 
 from tests.servers import pattern, png
-from texsim_client import Client, Item, SuppliedFeature
+from texsim_client import Client, Item, Source, SuppliedFeature
 from texsim_client.experiments import Participant
 
 COMPOSED, DECOMPOSED = (unicodedata.normalize(form, "chêne") for form in ("NFC", "NFD"))
@@ -39,6 +39,17 @@ def fill(server):
         client.ingest(Item(id, image, {"name": id}) for id, image in TWINS.items())
         client.wait(client.update_collection(add_supplied=[SuppliedFeature("own", "euclidean", 2)]))
         client.ingest([Item("late", png(pattern(32)), {"tags": "a|b, c"}, {"own": np.ones(2)})])
+    with Client(server.address, collection="shop") as client:
+        add_products(client)
+
+
+def add_products(client):
+    """With what format 2 brought: lists, sources, a default ranker and a missing vector."""
+    supplied = [SuppliedFeature(name, "cosine", 2) for name in ("a", "b")]
+    client.create_collection(supplied=supplied, ranker="a@1 b@3")
+    whole = Item("whole", None, {"tags": ["x", "y"]}, {"a": [0, 1], "b": [1, 2]})
+    half = Item("half", vectors={"a": [2, 3]}, source=Source("/wood", "half.png", 5, 2**60))
+    client.ingest([whole, half])
 
 
 def add_truths(client):
@@ -89,6 +100,10 @@ def records(server):
             },
             "operations": {each.name: each for each in client.list_operations()},
         }
+        for collection in client.list_collections():
+            if collection.name == "shop":
+                client.collection = "shop"
+                found["shop"] = {"settings": collection, "textures": list(client.list_textures())}
     with console(server) as http:
         found["experiments"] = {each["name"]: each for each in http.get(EXPERIMENTS).json()}
         found["answers"] = {name: answers(http, name) for name in found["experiments"]}

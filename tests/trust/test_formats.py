@@ -122,11 +122,13 @@ def test_decomposed_ids_keep_their_images_and_their_judgements(opened):
         assert client.run_monitor("firing").firing
 
 
-def test_ids_that_differ_only_in_unicode_form_both_keep_their_images(opened):
+def test_ids_that_differ_only_in_unicode_form_both_keep_their_images(opened, fixture):
+    """From format 2 they are one id, so only the later image was stored."""
+    kept = list(study.TWINS.values())[0 if fixture == FIXTURES[0] else 1 :]
     with Client(opened.address, collection="twins") as client:
         images = [client.get_image(each.id) for each in client.list_textures()]
-        assert len(images) == 3
-        assert set(study.TWINS.values()) < set(images)
+        assert len(images) == len(kept) + 1
+        assert set(kept) < set(images)
         assert client.get_texture("late").metadata == {"tags": "a|b, c"}
         assert [hit.id for hit in client.search(vector=np.ones(2), feature="own").hits] == ["late"]
 
