@@ -2,13 +2,14 @@
 
 import logging
 import secrets
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from texsim.errors import FailedPrecondition
 from texsim_features import Feature
+from texsim_features.networks.weights import WeightsError
 from texsim_server.backends import open_executor
 from texsim_server.collections.config import DEFAULT_FEATURES
 from texsim_server.collections.operations import Operations
@@ -61,9 +62,11 @@ class Service:
                 checkpoint()
                 log.exception("cannot load a collection", extra={"collection": name})
         if not names:
-            with suppress(OSError):  # on a full disk they compile when they are first used
-                for name in DEFAULT_FEATURES:
+            for name in DEFAULT_FEATURES:
+                try:
                     compile_kernels(Feature.parse(name))
+                except (OSError, WeightsError) as error:  # its first use tries again
+                    log.warning("%s is not ready: %s", name, error)
 
     def warm_collection(self, name: str) -> None:
         collection = self.collections.get(name)
