@@ -103,14 +103,17 @@ def naming_the_option() -> Iterator[None]:
     try:
         yield
     except InvalidArgument as error:
-        if error.choice is None or error.choice.field not in _OPTIONS:
+        if error.choice is None:
             raise
-        hint = option_for(error.choice.field, error.choice.options)
-        raise InvalidArgument(f"{error} ({hint})") from None
+        raise InvalidArgument(f"{error}{hint(error.choice.field, error.choice.options)}") from None
 
 
-def option_for(field: str, choices: Sequence[str]) -> str:
+def hint(field: str, choices: Sequence[str]) -> str:
+    """What ends a message that asks for this field: its option, if it has one, in brackets."""
+    if field not in _OPTIONS:
+        return ""
     option, stand_in = _OPTIONS[field]
-    if field in ("columns", "attributes") or not 0 < len(choices) <= 8:
-        return f"{option} {stand_in}"
-    return " or ".join(f"{option} {shlex.quote(choice)}" for choice in choices)
+    if field in ("columns", "attributes") or not 0 < len(choices) <= 4:
+        return f" ({option} {stand_in})"
+    ways = " or ".join(f"{option} {shlex.quote(choice)}" for choice in choices)
+    return f" ({ways})"

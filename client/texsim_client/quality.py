@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from texsim.errors import InvalidArgument
+from texsim.rankers import RankerLike, ranker_text
 from texsim.v1 import browsing
 from texsim.v1.quality import (
     Check,
@@ -24,7 +25,6 @@ from texsim.v1.quality import (
     Watch,
 )
 from texsim_client.connection import Connection, File
-from texsim_client.inputs import as_list
 
 MAX_FILE_BYTES, MAX_TEXT_BYTES, LARGE_BYTES = 256 * 2**20, 512 * 2**20, 16 * 2**20
 GZIP = 16 + zlib.MAX_WBITS
@@ -144,22 +144,31 @@ class QualityCalls(Connection):
     def evaluate(
         self,
         truth: str,
-        features: str | Sequence[str] = (),
+        features: RankerLike | Iterable[RankerLike] = (),
         *,
         n: int | Sequence[int] = (),
         outside: Files = (),
         levels: bool = False,
+        against: str | Evaluation = "",
     ) -> Evaluation:
-        """Score features (by default all), and rankings made `outside`, against a ground truth."""
+        """Score rankers, and rankings made `outside`, against a ground truth.
+
+        A mapping of weights is one mix, and a list holds separate rankers. By default they are the
+        collection's ranker and each feature. `against` is an earlier evaluation, its name, or
+        "last"; each result then has its `change`.
+        """
+        rankers = [features] if isinstance(features, str | Mapping) else features
         return self._call(
             "Evaluate",
             Evaluation,
             collection=self.collection,
             truth=truth,
-            features=as_list(features),
+            features=[ranker_text(ranker) for ranker in rankers if ranker],
             n=list(n) if isinstance(n, Iterable) else [n],
             outside=_loaded(outside),
             levels=levels,
+            against=against if isinstance(against, str) else "",
+            earlier=None if isinstance(against, str) else against,
         )
 
     def get_evaluation(self, name: str) -> Evaluation:

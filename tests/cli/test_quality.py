@@ -2,6 +2,7 @@ import csv
 import json
 import re
 from html.parser import HTMLParser
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ from typer.testing import CliRunner
 from tests.server.quality.synthetic import SIMILARITY, fill, items, matrix_file
 from tests.servers import pattern
 from texsim_cli.main import app
-from texsim_client import Item
+from texsim_client import InvalidArgument, Item
 
 
 @pytest.fixture
@@ -107,3 +108,43 @@ def test_running_a_firing_monitor_fails(run, client):
     ]
     run("monitor delete main")
     assert json.loads(run("monitor list --json").stdout) == {"monitors": []}
+
+
+def test_a_study_of_several_files_is_added_exported_and_read_back(run, client, tmp_path):
+    fill(client)
+    (tmp_path / "stimuli.txt").write_text("\n".join(f"{n}.png" for n in range(40, 0, -1)))
+    for name, last in (("ann", "3 1 2"), ("bo", "3 2 1")):
+        (tmp_path / f"{name}.txt").write_text(f"Notes on {name}'s sitting\n\n1 2 3\n2 3 4\n{last}")
+    add = "truth add study ann.txt bo.txt --ids stimuli.txt --json"
+    columns = ["--column=anchor=1", "--column=positive=2", "--column=negative=3"]
+    with pytest.raises(InvalidArgument, match=r"ann\.txt: .*--first-number 0 or --first-number 1"):
+        run(add, *columns)
+    assert json.loads(run(add, *columns, "--first-number=1").stdout)["participant_count"] == 2
+    assert re.search(r"noise ceiling +0\.667", run("evaluate --truth study --report a.html").stdout)
+    assert "noise ceiling</td><td>0.667" in (tmp_path / "a.html").read_text()
+
+    for file in ("out.csv", "out.json"):
+        run(f"truth export study {file}")
+        run(f"truth add again {file} --replace")
+        assert client.evaluate("again").results == client.evaluate("study").results
+    assert "ann,'040,'039,'038" in (tmp_path / "out.csv").read_text()
+    run("truth export study out.csv", status=2)
+
+
+def test_a_drop_from_a_kept_report_fails_and_shows_in_markdown_and_junit(run, client, tmp_path):
+    fill(client)
+    run("evaluate --truth people --report base.json")
+    run("evaluate --truth people --against base.json")
+    client.ingest(items(good="poor"))
+    (tmp_path / "a|<b>*.csv").write_bytes(matrix_file(SIMILARITY).content)
+    rankers = "--feature good --feature poor --outside a|<b>*.csv"
+    reports = "--report out.md --report out.xml"
+    failed = run(f"evaluate --truth people --against base.json {rankers} {reports}", status=1)
+    assert re.fullmatch(r"error: good: g@10 fell by 0\.\d+ from 0\.\d+ \(p = .*\)\n", failed.stderr)
+
+    suite = ElementTree.parse(tmp_path / "out.xml").find("testsuite")
+    assert (suite.get("tests"), suite.get("failures")) == ("2", "1")
+    assert [case.get("classname") for case in suite.findall("testcase[failure]")] == ["good"]
+    page = (tmp_path / "out.md").read_text()
+    assert "\n| a\\|\\<b\\>\\*.csv | 1.000 |" in page
+    assert "\n- **Failed:** good: g@10 fell" in page

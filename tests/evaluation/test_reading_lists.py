@@ -38,7 +38,8 @@ EXAMPLES = [
     ("anchor,positive,negative\n3,2,1\n4,1,2", TRIPLETS),
     ("anchor,a,b,choice\n3,1,2,right\n4,1,2,left", TRIPLETS),
     ("a,b,c,odd\nx,y,z,y", Judgements.from_triplets([("x", "z", "y"), ("z", "x", "y")])),
-    ("file,label\nx,wood\ny,Wood\nz,stone", CLASSES),
+    ("a,b,similarity\nx,é,1\ne\u0301,z,0", Judgements.from_pairs([("x", "é", 1), ("é", "z", 0)])),
+    ("file,label\nx,wood\ny,Wood.\nz,stone", CLASSES),
 ]
 
 

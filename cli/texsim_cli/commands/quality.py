@@ -1,21 +1,19 @@
 """texsim evaluate and texsim history"""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from texsim_cli import judgement_files, output
-from texsim_cli.commands import truths
+from texsim_cli.commands import truths, vectors
 from texsim_cli.target import Target, with_target
-
-if TYPE_CHECKING:
-    from texsim.v1.quality import Evaluation
 
 app = typer.Typer()
 app.add_typer(truths.group, name="truth")
+app.add_typer(vectors.group, name="vectors")
 
 DEPTHS = (10, 20, 40, 60)
 
@@ -41,7 +39,10 @@ def evaluate(
     target: Target,
     truth: Annotated[str, typer.Option(metavar="NAME", help="The ground truth.")],
     feature: Annotated[
-        list[str] | None, typer.Option(metavar="F", help="Repeatable. [default: all]")
+        list[str] | None,
+        typer.Option(
+            metavar="F", help="A feature, or 'look@3 colour@1'. Repeatable. [default: all]"
+        ),
     ] = None,
     n: Annotated[
         list[int] | None,
@@ -60,20 +61,31 @@ def evaluate(
     levels: Annotated[bool, typer.Option("--levels", help="Score each pyramid level too.")] = False,
     report: Annotated[
         list[Path] | None,
-        typer.Option(metavar="FILE", help="Write .html, .csv or .json. Repeatable."),
+        typer.Option(
+            metavar="FILE", help="Write .html, .md, .csv, .json or JUnit .xml. Repeatable."
+        ),
     ] = None,
     fail_under: Annotated[
         list[str] | None,
         typer.Option(metavar="MEASURE=X", help="Exit 1 under this, as in g@10=0.3. Repeatable."),
     ] = None,
+    against: Annotated[
+        str,
+        typer.Option(
+            metavar="EARLIER",
+            help="Exit 1 on a real drop from: last, a name in `texsim history`, or a .json report.",
+        ),
+    ] = "",
 ) -> None:
-    """Score features against a ground truth. --form to --column describe --outside."""
+    """Score rankers against a ground truth. --form to --column describe --outside."""
     from texsim_cli import reports
+    from texsim_cli.reports.checks import checks_of
     from texsim_cli.reports.summary import print_summary, summary
 
     minimums = minimums_in(fail_under)
     depths = [int(depth) for name in minimums if (depth := name.partition("@")[2]).isdecimal()]
     paths = [reports.checked(path) for path in report or ()]
+    earlier = reports.read(Path(against)) if against.lower().endswith(".json") else against
     files = judgement_files.load(outside, form, values, part, ids, first_number, column)
     with (
         target.connect() as client,
@@ -87,27 +99,19 @@ def evaluate(
             n=list(dict.fromkeys([*(n or DEPTHS), *depths])),
             outside=files,
             levels=levels or any(path.suffix.lower() == ".html" for path in paths),
+            against=earlier,
         )
+        checks = checks_of(evaluation, minimums)
         for path in paths:
             show(f"writing {path}", 0, 0)
-            reports.write(path, evaluation, client)
+            reports.write(path, evaluation, checks, client)
     if target.json:
         output.print_json(summary(evaluation))
     else:
         print_summary(evaluation)
-    if shortfalls := list(_shortfalls(evaluation, minimums)):
-        output.complain("\n".join(shortfalls))
+    if failures := [f"error: {check.failure}" for check in checks if check.failure]:
+        output.complain("\n".join(failures))
         raise SystemExit(1)
-
-
-def _shortfalls(evaluation: "Evaluation", minimums: Mapping[str, float]) -> Iterator[str]:
-    for result in evaluation.results:
-        for measure, least in minimums.items():
-            if measure not in result.scores:
-                has = ", ".join(result.scores)
-                yield f"error: {result.feature} has no measure {measure!r}; it has: {has}"
-            elif (value := result.scores[measure].value) < least:
-                yield f"error: {result.feature}: {measure} is {value:.4f}, under {least:g}"
 
 
 @app.command()
@@ -126,8 +130,9 @@ def history(target: Target) -> None:
             result.feature + " (cross-validated)" * result.cross_validated,
             evaluation.measure,
             f"{result.scores[evaluation.measure].value:.3f}",
+            evaluation.name,
         )
         for evaluation in evaluations
         for result in evaluation.results
     )
-    output.print_table(["time (UTC)", "truth", "feature", "measure", ">score"], rows)
+    output.print_table(["time (UTC)", "truth", "feature", "measure", ">score", "name"], rows)

@@ -7,7 +7,18 @@ from collections.abc import Iterator
 from texsim.v1.quality import Evaluation, Result
 from texsim_evaluation.tables import as_text
 
-_HEADER = ["truth", "feature", "level", "measure", "basis", "value", "low", "high", "chance"]
+_HEADER = [
+    "truth",
+    "feature",
+    "level",
+    "measure",
+    "basis",
+    "value",
+    "low",
+    "high",
+    "chance",
+    "ceiling",
+]
 
 
 def spreadsheet(evaluation: Evaluation) -> str:
@@ -23,9 +34,10 @@ def spreadsheet(evaluation: Evaluation) -> str:
 def _figures(result: Result) -> Iterator[list[object]]:
     basis = "cross-validated" if result.cross_validated else "measured"
     for measure, score in result.scores.items():
-        yield ["all", measure, basis, score.value, score.low, score.high, score.chance]
+        figures = [score.value, score.low, score.high, score.chance]
+        yield ["all", measure, basis, *figures, "" if score.ceiling is None else score.ceiling]
     for measure, value in result.fitted.items():
-        yield ["all", measure, "fitted", value, "", "", ""]
+        yield ["all", measure, "fitted", value, "", "", "", ""]
     for level in result.levels:
         for measure, value in level.scores.items():
-            yield [level.level, measure, basis, value, "", "", ""]
+            yield [level.level, measure, basis, value, "", "", "", ""]

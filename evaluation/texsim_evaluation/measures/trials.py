@@ -25,8 +25,7 @@ def derive_trials(similarity: NDArray[Any], count: int = DERIVED_TRIALS, seed: i
 def trial_keys(trials: Integers) -> Integers:
     """One number for each distinct trial, however it was answered."""
     pairs = np.sort(trials.reshape(-1, 2, 2), axis=2).astype(np.int64) @ [2**16, 1]
-    keys: Integers = np.sort(pairs) @ np.array([2**32, 1], np.int64)
-    return keys
+    return (np.sort(pairs) @ [2**32, 1]).astype(np.int64)
 
 
 def majority(trials: Integers) -> Integers:

@@ -8,7 +8,7 @@ from texsim_evaluation.answers import Values
 from texsim_evaluation.errors import JudgementError
 from texsim_evaluation.tables import Row
 
-_MAY_BE_EMPTY = ("value", "choice", "votes for a", "votes for b")
+_MAY_BE_EMPTY = ("value", "choice")
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Listing:
         record = []
         for role in roles:
             at = self.columns.get(role)
-            record.append("" if at is None else cell_at(row, at))
+            record.append("" if at is None else unicodedata.normalize("NFC", cell_at(row, at)))
             if not record[-1] and at is not None and role not in _MAY_BE_EMPTY:
                 raise JudgementError(f"line {row.line}: column {at + 1} ({role}) is empty")
         return record
@@ -60,8 +60,9 @@ def is_comment(cells: Sequence[str]) -> bool:
 
 
 def folded(label: str) -> str:
-    """Labels that differ only in case, spacing or Unicode form are one label."""
-    return " ".join(unicodedata.normalize("NFKC", label).casefold().split())
+    """Labels that differ only in case, spacing, Unicode form or a full stop are one label."""
+    text = " ".join(unicodedata.normalize("NFKC", label).casefold().split())
+    return text.removesuffix(".") or text
 
 
 def _written(row: Row, most: int) -> int:

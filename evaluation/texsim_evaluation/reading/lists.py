@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from dataclasses import replace
+from unicodedata import normalize
 
 import numpy as np
 
@@ -105,7 +106,7 @@ def ranked_rows(listing: Listing) -> Answers:
     entries = 0
     start = listing.columns["query"]
     for row in listing.checked_rows():
-        query, *ranked = [cell for cell in row.cells[start:] if cell] or [""]
+        query, *ranked = [normalize("NFC", cell) for cell in row.cells[start:] if cell] or [""]
         if not ranked or not row.cells[start] or len(set(ranked)) < len(ranked):
             raise JudgementError(f"line {row.line} is not a query followed by distinct textures")
         check_answer_count(entries := entries + len(ranked))

@@ -94,7 +94,7 @@ def _votes(
     if len(sides) == 1:
         raise JudgementError(f"one column holds the {sides[0]}, but none holds those for the other")
     if sides:
-        return _count(line, counts[1] or "0"), _count(line, counts[2] or "0")
+        return _count(line, counts[1]), _count(line, counts[2])
     count = _count(line, counts[0]) if counts[0] else 1
     return count * (chose_first is True), count * (chose_first is False)
 

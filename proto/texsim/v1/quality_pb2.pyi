@@ -822,7 +822,9 @@ Global___Disagreement: _TypeAlias = Disagreement  # noqa: Y015
 
 @_typing.final
 class Change(_message.Message):
-    """In the evaluation's measure, over the queries or trials that both evaluations scored."""
+    """In the evaluation's measure, over the queries that both evaluations scored; or over all trials,
+    where one that the distances tie counts as half right.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 

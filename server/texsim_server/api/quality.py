@@ -19,7 +19,7 @@ from texsim.v1.quality import (
 )
 from texsim_server.collections.collection import Collection
 from texsim_server.judging.results import outdated_truths
-from texsim_server.quality import evaluations, monitors, truths
+from texsim_server.quality import evaluations, history, monitors, truths
 from texsim_server.quality.gauges import StoreGauges
 from texsim_server.quality.scheduler import Scheduler
 from texsim_server.quality.webhook import Webhook
@@ -83,19 +83,21 @@ class QualityApi:
         n: Sequence[int],
         outside: Sequence[JudgementFile],
         levels: bool,
+        against: str,
+        earlier: Evaluation | None,
     ) -> Evaluation:
         found = self._collections.get(collection)
-        return evaluations.evaluate(found, truth, features, n, outside, levels)
+        return evaluations.evaluate(found, truth, features, n, outside, levels, against, earlier)
 
     def get_evaluation(self, collection: str, name: str) -> Evaluation:
-        return evaluations.evaluations_of(self._collections.get(collection)).get(name)
+        return history.evaluations_of(self._collections.get(collection)).get(name).describe()
 
     def list_evaluations(self, collection: str, page_size: int, page_token: str) -> EvaluationPage:
-        records = evaluations.summaries_of(self._collections.get(collection))
+        records = history.summaries_of(self._collections.get(collection))
         found, token = limits.page(
             lambda count: records.all(page_token, count), page_size, lambda summary: summary.name
         )
-        return EvaluationPage(found, token)
+        return EvaluationPage([summary.describe() for summary in found], token)
 
     def create_monitor(self, collection: str, name: str, watch: Watch) -> Monitor:
         found = self._collections.get(collection)

@@ -9,7 +9,7 @@ from prometheus_client.registry import Collector
 
 from texsim.errors import NotFound
 from texsim_server.collections.collection import Collection
-from texsim_server.quality.evaluations import summaries_of
+from texsim_server.quality.history import summaries_of
 from texsim_server.quality.monitors import monitors_of
 from texsim_server.service import STORE_FILE, Service
 
@@ -84,7 +84,7 @@ class StoreGauges(Collector):
 
 def _evaluation_samples(collection: Collection) -> Iterator[Sample]:
     summaries = summaries_of(collection)
-    served = {entry.name for entry in collection.config.features}
+    served = {entry.name for entry in collection.config.features} | {collection.ranker("").name}
     latest = {
         (evaluation.truth, result.feature, measure): score.value
         for evaluation in filter(None, map(summaries.find, summaries.names()[-RECENT_EVALUATIONS:]))

@@ -1,8 +1,9 @@
 """The judged textures of a collection, and the distances between them that its searches use."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -16,9 +17,20 @@ from texsim_features import Picture, SparseVector, Vector
 from texsim_features.picture import LEVELS
 from texsim_server.collections.collection import Collection
 from texsim_server.collections.features import StoredFeature
+from texsim_server.collections.ranking import Ranker
 from texsim_server.collections.snapshot import Snapshot
 from texsim_server.quality.truths import judgements_of
 from texsim_server.serving.cancellation import checkpoint
+
+if TYPE_CHECKING:
+    from texsim_evaluation.learning.held_out import HeldOut
+
+
+@dataclass(frozen=True, eq=False)
+class RankerDistances:
+    served: Floats  # what searches use
+    cross_validated: Floats  # what to score; the same, if nothing was fitted to these textures
+    fitted_counts: Mapping[str, int]  # by feature: how many of the textures it was fitted to
 
 
 @dataclass(frozen=True)
@@ -54,19 +66,29 @@ class Judged:
         """From the index that serves searches."""
         return self._index(stored).distances(self.keys)
 
-    def held_out_distances(self, stored: StoredFeature) -> tuple[Floats, int] | None:
-        """If the feature is a ranker fitted to some of these textures: distances from models that
-        had not seen them, and how many they are."""
-        feature = stored.extractor
-        learning = feature.definition.learning if feature else None
-        if feature is None or feature.model is None or learning is None or learning.fit:
-            return None
-        from texsim_evaluation.learning import held_out_distances  # slow to import
+    def lacking(self, stored: StoredFeature) -> list[str]:
+        """The judged textures that have no vector of this feature."""
+        return list(compress(self.truth.ids, ~self.snapshot.index(stored).contains(self.keys)))
 
-        held_out = held_out_distances(feature.model, np.array(self._vectors(stored)))
-        if held_out is None:
-            return None
-        return held_out.distances.astype(np.float64), int(held_out.fitted.sum())
+    def ranked_by(self, ranker: Ranker) -> RankerDistances:
+        """In a mix, as in a search, a missing vector counts as the feature's typical distance."""
+        if len(ranker.features) == 1:
+            served = self.distances(ranker.features[0])
+        else:
+            served = ranker.distances(self.snapshot, self.keys)
+        unfitted, fitted_counts = served, {}
+        for stored, factor in zip(ranker.features, ranker.factors(self.snapshot), strict=True):
+            index = self.snapshot.index(stored)
+            held = index.contains(self.keys)
+            keys = list(compress(self.keys, held))
+            if (held_out := _held_out(stored, index, keys)) is None:
+                continue
+            fitted_counts[stored.name] = int(held_out.fitted.sum())
+            # The fitted part's distances give way to those of models that had not seen the query.
+            unfitted, among = unfitted.copy(), np.ix_(held, held)
+            unfitted[among] -= factor * index.distances(keys)
+            unfitted[among] += factor * held_out.distances
+        return RankerDistances(served, unfitted, fitted_counts)
 
     def level_distances(self, stored: StoredFeature) -> Iterator[Floats]:
         """For each pyramid level, if the feature's vector is the levels end to end."""
@@ -87,10 +109,22 @@ class Judged:
         return list(map(self._index(stored).vector, self.keys))
 
     def _index(self, stored: StoredFeature) -> texsim_indexes.Snapshot:
-        index = self.snapshot.index(stored)
-        if lacking := list(compress(self.truth.ids, ~index.contains(self.keys))):
+        if lacking := self.lacking(stored):
             raise FailedPrecondition(f"{stored.name} has no vector for {some_of(lacking)}")
-        return index
+        return self.snapshot.index(stored)
+
+
+def _held_out(
+    stored: StoredFeature, index: texsim_indexes.Snapshot, keys: Sequence[int]
+) -> "HeldOut | None":
+    """None unless the feature is a ranker that was fitted to some of these textures."""
+    feature = stored.extractor
+    learning = feature.definition.learning if feature else None
+    if feature is None or feature.model is None or learning is None or learning.fit or not keys:
+        return None
+    from texsim_evaluation.learning import held_out_distances  # slow to import
+
+    return held_out_distances(feature.model, np.array([index.vector(key) for key in keys]))
 
 
 def _part(vector: Vector, start: int, length: int) -> Vector:

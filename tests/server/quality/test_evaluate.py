@@ -3,11 +3,19 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from tests.evaluation.naive_measures import g_and_m_of_matrices
-from tests.server.quality.synthetic import COUNT, IDS, SIMILARITY, VECTORS, matrix_file
+from tests.server.quality.synthetic import (
+    COUNT,
+    IDS,
+    POINTS,
+    SIMILARITY,
+    VECTORS,
+    items,
+    matrix_file,
+)
 from tests.servers import pattern
 from texsim.v1.quality import JudgementFile
-from texsim_client import FailedPrecondition, InvalidArgument, Item, NotFound
-from texsim_server.quality import evaluations
+from texsim_client import FailedPrecondition, InvalidArgument, Item, NotFound, SuppliedFeature
+from texsim_server.quality import history
 
 DISTANCES = cdist(VECTORS["good"], VECTORS["good"])
 
@@ -64,7 +72,7 @@ def test_a_level_scores_as_that_level_extracted_alone(client, feature):
 
 
 def test_the_history_keeps_the_latest(filled, monkeypatch):
-    monkeypatch.setattr(evaluations, "KEPT", 2)
+    monkeypatch.setattr(history, "KEPT", 2)
     first, *kept = (filled.evaluate("people", "good", n=[n]) for n in (1, 2, 3))
     assert [past.name for past in filled.list_evaluations()] == [past.name for past in kept]
     assert filled.get_evaluation(kept[0].name) == kept[0]
@@ -81,3 +89,79 @@ def test_bad_requests_name_their_cause(filled):
         filled.evaluate("people", n=[0])
     with pytest.raises(InvalidArgument, match=r"x\.csv: it holds classes"):
         filled.evaluate("people", outside=[JudgementFile("x.csv", b"id,class\n1,a\n2,b")])
+
+
+def test_a_mix_is_one_ranker_and_ranks_as_its_searches_do(filled):
+    (mix,) = filled.evaluate("people", {"poor": 1, "good": 3}).results
+    assert mix.feature == "good@3 poor@1"
+    for query in mix.queries[:5]:
+        hits = filled.search(id=query.id, feature="good@3 poor@1").hits
+        assert query.machine == [hit.id for hit in hits]
+    listed = filled.evaluate("people", ["good", "poor@1 good@3"]).results
+    assert listed[1].scores == mix.scores != listed[0].scores
+
+
+def test_a_plain_evaluation_has_the_default_ranker_and_passes_over_missing_vectors(filled):
+    late = SuppliedFeature("late", "euclidean", 4)
+    filled.wait(filled.update_collection(add_supplied=[late], ranker="good@2 late@1"))
+    filled.ingest(Item(id, vectors={"late": POINTS[row]}) for row, id in enumerate(IDS[1:], 1))
+    evaluation = filled.evaluate("people")
+    assert [result.feature for result in evaluation.results] == ["good@2 late@1", "good", "poor"]
+    assert "late is left out: it has no vector for '001'." in evaluation.notes
+    with pytest.raises(FailedPrecondition, match="late has no vector for '001'"):
+        filled.evaluate("people", "late")
+
+
+def test_trials_show_their_ceiling_and_where_people_and_machine_disagree(filled):
+    trials = [(IDS[q], *(IDS[i] for i in np.argsort(DISTANCES[q])[[1, -1]])) for q in range(10)]
+    turned = [(anchor, far, near) for anchor, near, far in trials]
+    answers = [*trials[2:] * 4, trials[0], *turned[:1] * 3, *turned[1:2] * 4]
+    people = [f"p{n // 8}" for n in range(32)] + ["p0", "p1", "p2", "p3"] * 2
+    assert filled.create_truth("trials", trials=answers, participants=people).participant_count == 4
+    result = filled.evaluate("trials", "good").results[0]
+    assert (result.scores["triplets"].value, result.disagreement_count) == (0.8, 2)
+    assert result.scores["triplets"].ceiling == 1
+    for found, trial, against in zip(result.disagreements, trials[1::-1], (0, 1), strict=True):
+        anchor, near, far = trial
+        assert (found.people, found.machine) == ([anchor, far], [anchor, near])
+        assert (found.votes_for, found.votes_against) == (4 - against, against)
+    assert filled.evaluate("people").results[0].scores["g@10"].ceiling is None
+
+
+@pytest.mark.parametrize("truth", ["people", "trials"])
+def test_only_a_real_drop_counts_and_it_counts_until_it_is_accepted(filled, truth):
+    drawn = np.random.default_rng(0).permuted(np.tile(np.arange(COUNT), (300, 1)), axis=1)[:, :3]
+    ordered = [(q, *sorted(two, key=lambda other: -SIMILARITY[q, other])) for q, *two in drawn]
+    filled.create_truth("trials", trials=[[IDS[place] for place in trial] for trial in ordered])
+    with pytest.raises(FailedPrecondition, match="no earlier evaluation"):
+        filled.evaluate(truth, against="last")
+    first = filled.evaluate(truth)
+
+    def changes(against):
+        return [result.change for result in filled.evaluate(truth, against=against).results]
+
+    jitter = 0.02 * np.random.default_rng(1).normal(size=(COUNT, 4))
+    nudged = zip(IDS, np.float32(VECTORS["good"] + jitter), strict=True)
+    filled.ingest(Item(id, vectors={"good": vector}) for id, vector in nudged)
+    assert [change.dropped for change in changes(first.name)] == [False, False]
+    filled.ingest(items(good="poor"))
+    for against in ("last", "last", first):
+        good, poor = changes(against)
+        assert (good.dropped, poor.dropped, poor.difference) == (True, False, 0)
+    before, after = (result.scores[first.measure].value for result in first.results)
+    assert (good.earlier, good.difference) == pytest.approx((before, after - before))
+    filled.evaluate(truth)
+    assert not any(change.dropped for change in changes("last"))
+
+
+def test_evaluations_of_different_things_are_not_compared(filled):
+    first = filled.evaluate("people")
+    with pytest.raises(FailedPrecondition, match="by g@10, and this one by g@5"):
+        filled.evaluate("people", n=5, against=first)
+    with pytest.raises(FailedPrecondition, match="none of these rankers"):
+        filled.evaluate("people", "good@1 poor@1", against=first)
+    with pytest.raises(FailedPrecondition, match="lacks its score on each query"):
+        filled.evaluate("people", against=next(filled.list_evaluations()))
+    filled.create_truth("people", metadata_key="side", replace=True)
+    with pytest.raises(FailedPrecondition, match="have changed"):
+        filled.evaluate("people", against=first)

@@ -60,3 +60,11 @@ def test_the_shipped_ranker_is_scored_only_on_textures_it_has_not_seen(run, resu
     assert ranker["g"]["10"] < ranker["fitted"]["g@10"] - 0.05
     monitor = run("monitor", "add", "served", "--truth", "people", "--feature", "perceptual")
     assert monitor["baseline"]["g@10"] == ranker["fitted"]["g@10"]
+
+
+def test_a_mix_with_a_fitted_part_is_cross_validated_too(run, results):
+    rankers = ["--feature=perceptual@3 lbp-basic@1", "--feature=perceptual@1e6 lbp-basic@1"]
+    mix, nearly_alone = run("evaluate", "--truth", "people", *rankers)["results"]
+    assert mix["cross_validated"]
+    assert mix["g"]["10"] < mix["fitted"]["g@10"] - 0.03
+    assert nearly_alone["g"] == pytest.approx(results["perceptual"]["g"], abs=0.001)
