@@ -29,6 +29,8 @@ from texsim_server.stores.records import Records
 # Kept among a texture's vectors, so that it goes when the texture does.
 THUMBNAIL = f"thumbnail-{READING_VERSION}"
 
+NamedWeights = tuple[str, dict[FeatureEntry, float]]
+
 Record = TypeVar("Record")
 Found = TypeVar("Found")
 
@@ -54,6 +56,8 @@ class Collection:
         self.follower = Follower(self.store, self.scope, self.originals)
         self._resources = resources
         self._features: dict[FeatureEntry, StoredFeature] = {}
+        # Parsing them again would take a quarter of a small search.
+        self._default_weights: tuple[Config, NamedWeights] | None = None
 
     def adopt(self, config: Config) -> None:
         """Take newer settings, and let go of the features that they no longer have."""
@@ -99,9 +103,15 @@ class Collection:
 
     def ranker(self, given: RankerLike = "") -> Ranker:
         """By default, the collection's own."""
-        weights = self.config.weights(given)
+        config, kept = self.config, self._default_weights
+        if given:
+            name, weights = _named_weights(config, given)
+        elif kept and kept[0] is config:
+            name, weights = kept[1]
+        else:
+            name, weights = _named_weights(config, "")
+            self._default_weights = config, (name, weights)
         total = sum(weights.values())
-        name = ranker_text({entry.name: weight for entry, weight in weights.items()})
         return Ranker(name, {self.feature_of(e): weight / total for e, weight in weights.items()})
 
     def snapshot(self, features: Sequence[StoredFeature] = ()) -> Snapshot:
@@ -188,3 +198,8 @@ def _in_any_form(
     stored = fetch(list({*ids, *composed.values()}) if composed else ids)
     found = {id: stored[form] for id, form in composed.items() if form in stored}
     return found | {id: stored[id] for id in ids if id in stored}
+
+
+def _named_weights(config: Config, ranker: RankerLike) -> NamedWeights:
+    weights = config.weights(ranker)
+    return ranker_text({entry.name: weight for entry, weight in weights.items()}), weights
