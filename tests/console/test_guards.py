@@ -111,6 +111,19 @@ def test_without_keys_only_loopback_names_are_answered(server, host, status):
 
 
 @pytest.mark.parametrize(
+    "headers",
+    [
+        {"X-Forwarded-For": "127.0.0.1, 192.0.2.1"},
+        {"X-Forwarded-Host": "study.test"},
+        {"Sec-Fetch-Site": "same-origin", "Referer": "https://study.test/texsim/"},
+    ],
+)
+def test_without_keys_a_proxys_visitors_get_only_the_page(server, headers):
+    assert server.http.get("/", headers=headers).status_code == 200
+    assert server.http.get("/api/collections", headers=headers).status_code == 403
+
+
+@pytest.mark.parametrize(
     ("headers", "status"),
     [
         ({"Origin": "http://textures.test"}, 200),

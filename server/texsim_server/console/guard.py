@@ -63,7 +63,7 @@ class Guard:
     def _is_shared(self, scope: Scope, headers: Headers) -> bool:
         """Whether an allowed site is calling the API. With no keys, it may only search."""
         # An <img> sends no Origin.
-        origin = headers.get("origin") or "/".join(headers.get("referer", "").split("/")[:3])
+        origin = headers.get("origin") or _origin_in(headers.get("referer", ""))
         if origin not in self._origins or not scope["path"].startswith("/api/"):
             return False
         is_preflight = scope["method"] == "OPTIONS"
@@ -96,8 +96,14 @@ def _is_among(scope: Scope, routes: Sequence[CallRoute]) -> bool:
 def _is_local(headers: Headers) -> bool:
     """A proxy on this machine may say that it was called by another name, or from elsewhere."""
     forwarded = headers.getlist("x-forwarded-host") + headers.getlist("x-forwarded-for")
+    if headers.get("sec-fetch-site") == "same-origin":  # if the proxy does not, the browser does
+        forwarded += [_origin_in(url).partition("://")[2] for url in headers.getlist("referer")]
     hosts = ",".join([headers.get("host", ""), *forwarded]).split(",")
     return all(_names_this_machine(host.strip()) for host in hosts)
+
+
+def _origin_in(url: str) -> str:
+    return "/".join(url.split("/")[:3])
 
 
 def _names_this_machine(host: str) -> bool:
