@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 from PIL import Image
 
 from tests.servers import texsim
@@ -11,3 +15,18 @@ def test_the_demo_runs_by_itself_and_leaves_the_users_data_alone(tmp_path):
         assert expected in done.stdout
     assert [path.name for path in tmp_path.iterdir()] == ["hits.png"]
     assert Image.open(tmp_path / "hits.png").width > 256
+
+
+def test_the_demo_goes_on_when_a_default_feature_has_no_weights(tmp_path):
+    script = (
+        "from texsim_server.collections import config;"
+        "config.DEFAULT_FEATURES = ('perceptual-deep', *config.DEFAULT_FEATURES);"
+        "from texsim_cli.main import main; main()"
+    )
+    environment = {**os.environ, "TEXSIM_BACKBONE": str(tmp_path)}
+    command = [sys.executable, "-c", script, "demo"]
+    done = subprocess.run(command, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert "TEXSIM_BACKBONE" in done.stderr
+    assert "ranks by perceptual" in done.stderr
+    assert "family=knit" in done.stdout
