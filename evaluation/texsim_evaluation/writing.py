@@ -12,6 +12,7 @@ import numpy as np
 from texsim_evaluation.answers import Answers
 from texsim_evaluation.errors import MAX_ROWS
 from texsim_evaluation.judgements import Judgements
+from texsim_evaluation.reading.headings import ATTRIBUTE
 from texsim_evaluation.reading.lists import marks_a_gap
 from texsim_evaluation.tables import as_text
 
@@ -80,7 +81,7 @@ def _answers(answers: Answers, named: bool) -> Iterator[Cells]:
         case "rankings":
             header = ["query", "texture", "rank"]
         case "attributes":
-            header = ["texture", *answers.attributes]
+            header = ["texture", *(ATTRIBUTE + name for name in answers.attributes)]
         case "triplets":
             header, textures = ["anchor", "positive", "negative"], textures[:, [0, 1, 3]]
         case "pair-of-pairs":

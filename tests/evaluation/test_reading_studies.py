@@ -74,13 +74,14 @@ def test_a_damaged_sheet_is_not_passed_over_for_another():
         json.dumps(
             {row[0]: dict(zip(NUMBERS, row[1:], strict=True)) for row in grid(labels=NUMBERS)[1:]}
         ),
+        text(grid(header=[f"V{n}" for n in NUMBERS], labels=NUMBERS, corner="id")),
         NOTES + text(grid(header=None), " \t ").decode(),
         mat(S=SIMILARITY, runs=np.array([np.eye(2), "x", np.array([])], object), file=np.zeros(0)),
         mat(
             S=SIMILARITY, shown=csc_array(SIMILARITY > 0.5), mixed=np.array([1, *NAMES[1:]], object)
         ),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_matrix_is_found_among_other_things(content):
     truth = read(content)
@@ -144,7 +145,7 @@ def test_each_vote_is_an_answer(table):
 
 def test_rated_attributes_give_euclidean_distances():
     table = "trial,rater,texture,note,rough,shiny\n1,A,x,,0,0\n2,A,y,odd,2,4\n3,B,y,,4,\n4,A,z,,6,8"
-    truth = read(table)
+    truth = read(table, form="attributes")
     assert (truth.form, truth.participant_count) == ("attributes", 2)
     np.testing.assert_allclose(truth.similarity[0], [1, 0.5, 0])
     np.testing.assert_allclose(read(table, attributes=["Shiny"]).similarity[1], [0.5, 1, 0.5])
@@ -203,8 +204,15 @@ def test_a_fault_in_one_of_several_files_names_it():
         ("1 2\n1 2 3\n2 3 1\n3 1 2", {"form": "triplets"}, "line 1 has 2 cells", "columns"),
         ("anchor,a,b,votes a,votes b\nx,y,z,0.6,0.4", {}, "whole number of votes", ""),
         ("anchor,a,b,choice,votes a\nx,y,z,a,3", {}, "none holds those for the other", ""),
-        ("texture,rough,shiny\nx,1,2\ny,,3", {}, "'y' has no rating of 'rough'", "attributes"),
-        ("texture,rough,shiny\nx,1,2\nx,2,3", {}, "line 3", ""),
+        ("texture,Ann,Bo\nw,1,1\nx,1,2\ny,2,2\nz,2,1", {}, "not square", "form"),
+        ("1,2,x\n1,3,0.5\n2,3,0.7", {"form": "pairs", "values": "distance"}, "line 1: 'x'", ""),
+        (
+            "texture,rough,shiny\nx,1,2.5\ny,,3\nz,1,1",
+            {},
+            "'y' has no rating of 'rough'",
+            "attributes",
+        ),
+        ("texture,rough,shiny\nx,1,2.5\nx,2,3\nz,1,1", {}, "line 3", ""),
     ],
 )
 def test_a_refusal_names_its_cause_and_the_choice_that_settles_it(content, options, cause, field):

@@ -12,11 +12,12 @@ TABLES = [
     *(table for table, _ in EXAMPLES),
     "query,texture,distance\nx,y,1.125\nx,z,900\ny,x,0.7500",
     "rater,anchor,positive,negative\nann,x,y,z\nbo,x,z,y\ncy,x,y,z",
-    "rater,texture,rough,shiny\nann,x,1,2\nann,y,2,NA\nbo,y,3,1\nbo,z,0,0",
     "query,1,2\nx,y,z\nx,z,y\nx,y,z\nz,y",
 ]
 TRUTHS = [
     *(read_judgements(table.encode()) for table in TABLES),
+    read_judgements(b"rater,id,rough,shiny\nann,x,1,2\nann,y,2,NA\nbo,y,3,1", form="attributes"),
+    read_judgements(b"id,a,b,class\nx,1,2,0\ny,2,1,0\nz,0,0,5", attributes=["a", "b", "class"]),
     Judgements.from_matrix(NUMBERS, SIMILARITY),
     Judgements.from_matrix(AWKWARD, SIMILARITY),
     Judgements.from_classes({name: str(len(name) % 2) for name in AWKWARD}),

@@ -8,7 +8,9 @@ from texsim_cli.reports.checks import Check
 from texsim_cli.reports.summary import leaderboard, remarks
 
 # What could start markup, a link or a mention.
-_SPECIAL = re.compile(r"[\\`*_\[\]<>|&~$#!]|:(?=\S)|(?<=www)\.|(?<!\w)@|^[-+]|(?<=^\d)[.)](?= )")
+_SPECIAL = re.compile(
+    r"[\\`*_\[\]<>|&~$#!]|:(?=\S)|(?<=www)\.|(?<!\w)@|^[-+](?= )|(?<=^\d)[.)](?= )"
+)
 
 
 def markdown(evaluation: Evaluation, checks: Sequence[Check]) -> str:

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 
 Roles = dict[str, list[int]]
 
+ATTRIBUTE = "attribute: "  # starts a heading that leaves no doubt of its role
+
 _THING = "(?:id|texture|image|img|item|stimulus|stim|file|filename|name|option|var)(?:id|name)?"
 _PERSON = "participant|subject|observer|session|rater|user|judge|person|worker"
 _VOTES = "(?:n|num|numberof)?(?:votes?|counts?)"
@@ -46,6 +48,8 @@ def squeezed(heading: str) -> str:
 
 
 def roles_named(heading: str) -> list[str]:
+    if heading.startswith(ATTRIBUTE):
+        return ["attribute"]
     word = squeezed(heading[:100])
     return [role for role, pattern in _HEADINGS.items() if re.fullmatch(pattern, word)]
 
@@ -54,6 +58,7 @@ def roles_in(header: Sequence[str]) -> Roles:
     """The columns that could play each role."""
     words = [squeezed(heading[:100]) for heading in header]
     roles: Roles = {role: [] for role in _HEADINGS}
+    roles["attribute"] = []
     for index, heading in enumerate(header):
         for role in roles_named(heading):
             roles[role].append(index)

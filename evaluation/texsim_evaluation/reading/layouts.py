@@ -54,7 +54,7 @@ def read_list(head: Sequence[Row], rest: Iterable[Row], options: Options) -> Ans
     if options.attributes:
         options = replace(options, form=options.form or "attributes")
     for role in options.columns:
-        if set(roles_named(role)) <= {"row number", "participants"}:
+        if set(roles_named(role)) <= {"row number", "participants", "attribute"}:
             message = f"{role!r} is no role of a column; the roles are {', '.join(ROLE_NAMES)}"
             raise JudgementError(message)
         options = replace(options, values=options.values or direction_named(role))
@@ -62,7 +62,7 @@ def read_list(head: Sequence[Row], rest: Iterable[Row], options: Options) -> Ans
     if not head:
         return None
 
-    start = _first_data_row(head, options.form)
+    start = _first_data_row(head, options.form) if is_list else 0
     by_place = bool(options.columns) and all(str(at).isdecimal() for at in options.columns.values())
     for index, row in enumerate(head):
         if by_place and index >= start and not _is_header(row):
@@ -179,17 +179,15 @@ def _first_data_row(head: Sequence[Row], form: Form | None) -> int:
 
     def is_note(index: int) -> bool:
         cells = head[index].cells
-        if len(cells) == 1 or cells[0].startswith(("#", "%")):
+        if len(cells) == 1 or cells[0].partition(" ")[0] in ("#", "%"):
             return True
-        texts = {cell for cell in cells if number(cell) is None}
+        texts = [cell for cell in cells if number(cell) is None]
         rows = (row for row in head[index + 1 :] if _shape(row) == usual)
-        if not texts or any(texts.intersection(row.cells) for row in rows):
+        if any(set(texts).intersection(row.cells) for row in rows):
             return False
         if form != "rankings" and len(cells) != len(usual):
-            return True
-        return any(
-            is_number and cell in texts for cell, is_number in zip(cells, usual, strict=False)
-        )
+            return 2 * len(texts) >= len(cells)
+        return len(texts) == len(cells) and any(usual)
 
     return next((index for index in range(len(head)) if not is_note(index)), len(head))
 
@@ -216,17 +214,19 @@ def _is_matrix_header(header: Sequence[str], below: Sequence[Row]) -> bool:
 def _rates_attributes(
     header: Sequence[str], below: Sequence[Row], roles: Roles, options: Options
 ) -> bool:
-    """Unless the form is given, there must be several, and none named like a texture."""
-    if options.form:
+    """Unless the form is given, the table must not look like a matrix, groups or ranked lists."""
+    if options.form or "attribute" in roles:
         names = map(str, options.attributes)
         return len(header) > 1 and all(find_column(header, name) is not None for name in names)
     if roles.keys() & {"query", "a", "b", "odd", "choice", "nearer"}:
         return False
-    headings = [header[at] for at in _attribute_columns(header, below, roles, options)]
+    columns = _attribute_columns(header, below, roles, options)
     textures = {loosely(cell_at(row, roles["texture"][0])) for row in below}
-    if any(loosely(name) in textures or number(name) is not None for name in headings):
+    if any(loosely(header[at]) in textures or number(header[at]) is not None for at in columns):
         return False
-    return len(headings) > 1
+    ratings = (number(cell_at(row, at)) or 0 for row in below for at in columns)
+    has_fractions = any(rating % 1 > 0 for rating in ratings)
+    return has_fractions and 1 < len(columns) < len(below)
 
 
 def _attribute_columns(

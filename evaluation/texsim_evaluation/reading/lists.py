@@ -11,7 +11,7 @@ from texsim_evaluation.answers import Answers
 from texsim_evaluation.errors import JudgementError, check_answer_count
 from texsim_evaluation.judgements import class_answers
 from texsim_evaluation.reading.direction import direction_named, unknown_direction
-from texsim_evaluation.reading.headings import roles_in
+from texsim_evaluation.reading.headings import ATTRIBUTE, roles_in
 from texsim_evaluation.reading.listing import Listing, cell_at, folded
 from texsim_evaluation.tables.numbers import MISSING, Numbers, number
 
@@ -120,7 +120,8 @@ def attributes(listing: Listing) -> Answers:
     if not listing.attributes:
         raise JudgementError("no column holds an attribute's ratings", "attributes", listing.header)
     names = [
-        listing.header[at] if listing.header else f"column {at + 1}" for at in listing.attributes
+        listing.header[at].removeprefix(ATTRIBUTE) if listing.header else f"column {at + 1}"
+        for at in listing.attributes
     ]
     if len(set(names)) < len(names):
         raise JudgementError("two attributes have the same heading")
