@@ -1,22 +1,22 @@
-"""Run the search benchmarks. Vectors and data folders stay in TEXSIM_BENCH_CACHE (about 20 GB)."""
+"""Run the search benchmarks. Vectors and data folders stay in TEXSIM_BENCH_CACHE (about 12 GB)."""
 
 import argparse
 
 import cv2
 from threadpoolctl import threadpool_limits
 
-from benchmarks.search import contention, databases, footprint, libraries, million
+from benchmarks.search import chi_square, contention, databases, footprint, libraries, million
 
 PARTS = {
     part.__name__: part
     for part in (
-        libraries.dense,
-        libraries.long,
-        libraries.euclidean,
+        libraries.alone,
         databases.peers,
         contention.ingest,
         million.scale,
         million.restart,
+        chi_square.dense,
+        chi_square.long,
         footprint.disk,
     )
 }

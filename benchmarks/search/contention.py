@@ -4,13 +4,13 @@ import multiprocessing
 import shutil
 import tempfile
 import time
-from itertools import chain, count, cycle, takewhile
+from itertools import count, cycle, takewhile
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from benchmarks.search import crops, served
+from benchmarks.search import served, vectors
 from benchmarks.search.measures import Search, report
 from benchmarks.timing import pertex_images
 from texsim_client import Client, Item
@@ -21,11 +21,11 @@ SECONDS = 6
 
 def ingest() -> None:
     """Search p99 at 100,000 rows beside a flat-out ingest, over p99 when idle."""
-    with tempfile.TemporaryDirectory(dir=crops.CACHE) as copy:
+    with tempfile.TemporaryDirectory(dir=vectors.FOLDER) as copy:
         folder = shutil.copytree(served.data_folder(COUNT), Path(copy, "data"))
         with served.serving(folder) as (process, client):
             search = served.search_of(client)
-            for query in crops.queries("lbp-basic"):
+            for query in vectors.queries():
                 search(query)
             idle = _p99("idle", search, SECONDS)
             for kind in ("images", "vectors"):
@@ -49,7 +49,7 @@ def _write(kind: str, address: str, flowing: Any, stop: Any) -> None:
     """Vectors go into the collection being searched; images, into another with lbp-basic."""
     with Client(address, collection="default" if kind == "vectors" else "images") as client:
         if kind == "vectors":
-            rows = chain.from_iterable(list(crops.blocks("lbp-basic", 3 * COUNT))[10:])
+            rows = vectors.rows(4 * COUNT)[COUNT:]
             items = served.items(rows, COUNT)
         else:
             client.create_collection(features=["lbp-basic"])
@@ -61,7 +61,7 @@ def _write(kind: str, address: str, flowing: Any, stop: Any) -> None:
 
 def _p99(name: str, search: Search, seconds: float) -> float:
     latencies, end = [], time.perf_counter() + seconds
-    queries = cycle(np.array(crops.queries("lbp-basic")))
+    queries = cycle(vectors.queries())
     while (start := time.perf_counter()) < end:
         search(next(queries))
         latencies.append(time.perf_counter() - start)

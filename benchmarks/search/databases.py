@@ -1,81 +1,73 @@
-"""Queries a second from one caller, each system through its own Python client.
-
-Neither peer has chi-square, so they get L2 on square roots, and are asked for ids alone.
-"""
+"""Queries a second from one caller, through each system's own Python client, at equal recall."""
 
 import time
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from benchmarks.search import crops, served
-from benchmarks.search.measures import N, Search, race, recall, report
+from benchmarks.search import served, vectors
+from benchmarks.search.measures import N, Search, quickest, race, recall, report
 from texsim_client import query
+from texsim_numerics.vectors import Floats
 
 COUNT = 100_000
+TRIED = 200  # queries on which LanceDB's settings are chosen
 
 
 def peers() -> None:
-    """100,000 rows through our client, beside LanceDB and Milvus Lite through theirs."""
-    queries = np.array(crops.queries("lbp-basic"))
-    others = {"LanceDB IVF_HNSW_SQ": _lancedb(), "Milvus Lite HNSW": _milvus_lite()}
+    """100,000 rows through our client, beside LanceDB in the caller's process."""
+    rows, queries = vectors.rows(COUNT), list(vectors.queries())
+    truth = vectors.nearest(rows)
+    ((name, (search, _)),) = quickest(_lancedb_ladders(rows), queries[:TRIED], truth).items()
     with served.serving(served.data_folder(COUNT)) as (_, client):
-        truth = [list(hits) for hits in map(served.search_of(client, exact=True), queries)]
-        searches = {"texsim": served.search_of(client), **others}
-        entries = {name: (search, list(queries)) for name, search in searches.items()}
+        entries: dict[str, Any] = {
+            "texsim": (served.search_of(client), queries),
+            name: (search, queries),
+        }
         seconds = race(entries, truth, time.perf_counter)
         start = time.perf_counter()
         results = client.search_batch([query(vector=row) for row in queries], n=N)
         rate = len(queries) / (time.perf_counter() - start)
     found = [[int(hit.id) for hit in result.hits] for result in results]
     print(f"  texsim, in one batch: {rate:.0f} /s, recall@{N} {recall(found, truth):.4f}")
-    report("times the faster peer", min(seconds[name] for name in others) / seconds["texsim"])
+    report("searches a second over LanceDB's", seconds[name] / seconds["texsim"])
 
 
-def _roots() -> Any:
-    return np.sqrt(np.concatenate(list(crops.blocks("lbp-basic", COUNT))))
-
-
-def _lancedb() -> Search:
+def lancedb_table(rows: Floats, kind: str) -> Any:
+    """A table of the rows and their numbers, with an index of this kind. It stays on disk."""
     import lancedb
     import pyarrow as pa
 
-    folder = crops.CACHE / "lancedb"
-    is_new = not folder.exists()
-    database = lancedb.connect(folder)
-    if is_new:
-        vectors = pa.FixedSizeListArray.from_arrays(_roots().ravel(), 1280)
-        table = database.create_table("rows", pa.table({"id": np.arange(COUNT), "vector": vectors}))
-        table.create_index(metric="l2", index_type="IVF_HNSW_SQ", ef_construction=100)
-    table = database.open_table("rows")
-
-    def search(row: Any) -> Any:
-        hits = table.search(np.sqrt(row)).select(["id", "_distance"]).limit(N).to_arrow()
-        return hits["id"].to_pylist()
-
-    return search
+    database, name = lancedb.connect(vectors.FOLDER / "lancedb"), f"{kind}-{len(rows)}"
+    column = pa.FixedSizeListArray.from_arrays(rows.ravel(), rows.shape[1])
+    content = pa.table({"id": np.arange(len(rows)), "vector": column})
+    table = database.create_table(name, content, exist_ok=True)
+    if not table.list_indices():
+        config = {
+            "IVF_HNSW_SQ": lancedb.index.IvfHnswSq(ef_construction=100),
+            "IVF_SQ": lancedb.index.IvfSq(num_partitions=int(len(rows) ** 0.5) // 2),
+            "IVF_FLAT": lancedb.index.IvfFlat(num_partitions=int(len(rows) ** 0.5) // 2),
+        }[kind]
+        table.create_index("vector", config=config)
+    return table
 
 
-def _milvus_lite() -> Search:
-    from pymilvus import DataType, MilvusClient
+def _lancedb_ladders(rows: Floats) -> list[dict[str, Search]]:
+    """Three kinds of index, those that quantise with and without re-ranking by full vectors."""
+    ladders: list[dict[str, Search]] = []
+    for kind, setting, efforts, refinements in (
+        ("IVF_HNSW_SQ", "ef", (20, 32, 64, 128, 256, 512), (0, 2)),
+        ("IVF_SQ", "nprobes", (4, 6, 8, 12, 16, 24), (0, 2)),
+        ("IVF_FLAT", "nprobes", (4, 6, 8, 12, 16, 24), (0,)),
+    ):
+        search = partial(_search, lancedb_table(rows, kind), setting)
+        for refine in refinements:
+            name = f"LanceDB {kind}, refine {refine}, {setting}"
+            ladders.append({f"{name} {value}": partial(search, value, refine) for value in efforts})
+    return ladders
 
-    # Its server hangs up on the client's default pings during a long index build.
-    patient = {"grpc.keepalive_time_ms": 3_600_000}
-    client = MilvusClient(str(crops.CACHE / "milvus.db"), grpc_options=patient)
-    if not client.has_collection("rows"):
-        schema = client.create_schema()
-        schema.add_field("id", DataType.INT64, is_primary=True)
-        schema.add_field("vector", DataType.FLOAT_VECTOR, dim=1280)
-        client.create_collection("rows", schema=schema)
-        roots = _roots()
-        for first in range(0, COUNT, 2000):
-            client.insert(
-                "rows", [{"id": i, "vector": roots[i]} for i in range(first, first + 2000)]
-            )
-        client.flush("rows")
-        client.compact("rows")
-        settings = client.prepare_index_params()
-        settings.add_index("vector", "HNSW", metric_type="L2", M=16, efConstruction=100)
-        client.create_index("rows", settings)
-    client.load_collection("rows")
-    return lambda row: [hit["id"] for hit in client.search("rows", [np.sqrt(row)], limit=N)[0]]
+
+def _search(table: Any, setting: str, value: int, refine: int, row: Floats) -> Any:
+    request = getattr(table.search(row).select(["id", "_distance"]).limit(N), setting)(value)
+    return (request.refine_factor(refine) if refine else request).to_arrow()["id"].to_pylist()

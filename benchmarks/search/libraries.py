@@ -1,113 +1,118 @@
-"""The index alone, on one thread, beside the libraries that can answer the same question."""
+"""The default feature's index alone, on one thread, beside other libraries at equal recall."""
 
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-import cv2
 import faiss
 import numpy as np
-from sklearn.metrics.pairwise import additive_chi2_kernel
 
-from benchmarks.search import crops
-from benchmarks.search.measures import N, Search, race, report
-from benchmarks.timing import cpu_seconds
-from texsim_features import Feature
-from texsim_indexes import Index
-from texsim_indexes.snapshot import Selection, Snapshot
+from benchmarks.search import vectors
+from benchmarks.search.measures import N, Search, quickest, race, search_of
+from texsim_indexes import Index, Snapshot
+from texsim_numerics.vectors import Floats
+
+COUNT = 100_000
+SHARES = (0.001, 0.1, 0.5)
+EFFORTS = (10, 12, 16, 20, 24, 32, 40, 48, 64, 96, 128, 192, 256, 512, 1024, 4096)
+LINKS, BUILD_EFFORT = (16, 32), 100  # HNSW's M and efConstruction
 
 
-def dense() -> None:
-    """100,000 lbp-basic histograms, beside scikit-learn, OpenCV and FAISS."""
-    rows = np.concatenate(list(crops.blocks("lbp-basic", 100_000)))
-    queries = np.array(crops.queries("lbp-basic"))
-    flat = faiss.IndexFlatL2(rows.shape[1])
-    flat.add(np.sqrt(rows))
-
-    def scikit_learn(query: Any) -> Any:
-        return np.argpartition(-additive_chi2_kernel(query[None], rows)[0], N)[:N]
-
-    def opencv(query: Any) -> Any:
-        distances = [cv2.compareHist(query, row, cv2.HISTCMP_CHISQR_ALT) for row in rows]
-        return np.argpartition(distances, N)[:N]
-
-    with _built("lbp-basic", len(rows)) as index:
-        searches = {
-            "scikit-learn additive_chi2_kernel": (scikit_learn, queries[:10]),
-            "OpenCV compareHist": (opencv, queries[:10]),
-            "FAISS flat L2 on roots": (
-                lambda q: flat.search(np.sqrt(q)[None], N)[1][0],
-                queries[:100],
-            ),
+def alone() -> None:
+    """100,000 rows beside FAISS HNSW and USearch: build time, memory, latency and filters."""
+    rows, queries = vectors.rows(COUNT), list(vectors.queries())
+    truth = vectors.nearest(rows)
+    graphs = {links: _faiss_graph(rows, links) for links in LINKS}
+    usearch = [_usearch_ladder(rows, links) for links in LINKS]
+    with built(rows) as index:
+        searches: dict[str, Any] = {
+            "texsim exact": (search_of(index, exact=True), queries[:50]),
+            "texsim default": (search_of(index), queries),
         }
-        seconds = _race_with_ours(index, queries, searches)
-        for ours in ("plain scan", "exact", "default"):
-            ratio = seconds["scikit-learn additive_chi2_kernel"] / seconds[f"texsim {ours}"]
-            report(f"{ours}, times as fast as scikit-learn", ratio)
-        # scikit-learn checks every row on each call, and a batch shares that cost.
-        batched = cpu_seconds(lambda: additive_chi2_kernel(queries[:10], rows), 1) / 10
-        print(f"  scikit-learn, ten queries a call: {1000 * batched:.0f} ms each")
-        random = np.random.default_rng(0)
-        for share in (0.001, 0.1, 0.5):
-            only = random.permutation(len(rows))[: int(share * len(rows))]
-            truth = [found.keys for found in index.search(queries[:200], N, only=only, exact=True)]
-            filtered = (search_of(index, only=only), queries[:200])
-            race({f"texsim default, filter keeps {share:.1%}": filtered}, truth)
-
-
-def long() -> None:
-    """10,000 sdot and sdocs vectors, beside a plain exact scan."""
-    for feature in ("sdot", "sdocs"):
-        with _built(feature, 10_000) as index:
-            seconds = _race_with_ours(index, crops.queries(feature)[:200], {})
-        ratio = seconds["texsim plain scan"] / seconds["texsim default"]
-        report("default, times as fast as the plain scan", ratio)
-
-
-def euclidean() -> None:
-    """30,000 mrsar vectors, beside FAISS."""
-    rows = np.concatenate(list(crops.blocks("mrsar", 30_000)))
-    queries = np.array(crops.queries("mrsar"))
-    flat = faiss.IndexFlatL2(rows.shape[1])
-    flat.add(rows)
-    with _built("mrsar", len(rows)) as index:
-        peer = (lambda query: flat.search(query[None], N)[1][0], queries)
-        _race_with_ours(index, queries, {"FAISS flat L2": peer})
-
-
-def search_of(index: Index, **options: Any) -> Search:
-    return lambda query: index.search([query], N, **options)[0].keys
-
-
-def search_of_snapshot(snapshot: Snapshot) -> Search:
-    everything = Selection.of(snapshot.rows, None, None)
-    return lambda query: snapshot.search(snapshot.rows.layout.pack(query), N, everything).keys
-
-
-def _race_with_ours(index: Index, queries: Any, others: dict[str, Any]) -> dict[str, float]:
-    bare = Snapshot(index._upkeep.snapshot.rows)  # as a small index is: no codes
-    ours = {
-        "texsim plain scan": (search_of_snapshot(bare), queries[:25]),
-        "texsim exact": (search_of(index, exact=True), queries[:200]),
-        "texsim default": (search_of(index), queries),
-    }
-    return race(others | ours, [found.keys for found in index.search(queries, N, exact=True)])
+        searches |= quickest([_our_ladder(index)], queries, truth)
+        searches |= quickest([_faiss_ladder(*graph) for graph in graphs.items()], queries, truth)
+        race(searches | quickest(usearch, queries, truth), truth)
+        for share in SHARES:
+            print(f"  a filter that keeps {share:.1%}")
+            kept = vectors.kept(COUNT, share)
+            truth = vectors.nearest(rows, kept)
+            selector = faiss.IDSelectorBatch(kept)
+            ladders = [_faiss_ladder(*graph, selector) for graph in graphs.items()]
+            ours = search_of(index, only=index.snapshot().select(kept))
+            searches = quickest(ladders, queries[:100], truth)
+            race({"texsim default": (ours, queries[:100])} | searches, truth)
 
 
 @contextmanager
-def _built(feature: str, count: int) -> Iterator[Index]:
+def built(rows: Floats) -> Iterator[Index]:
+    """An index of these rows, whose keys are their numbers."""
     with (
-        tempfile.TemporaryDirectory(dir=crops.CACHE) as folder,
-        closing(Index(Path(folder), Feature.parse(feature).metric)) as index,
+        tempfile.TemporaryDirectory(dir=vectors.FOLDER) as folder,
+        closing(Index(Path(folder), "euclidean")) as index,
     ):
-        for block in crops.blocks(feature, count):
-            index.add(len(index) + np.arange(len(block)), block)
+        start = time.process_time()
+        index.add(np.arange(len(rows)), rows)
         index.settle()
-        index.save()
-        sizes = (
-            f"{path.name} {path.stat().st_size / count:,.0f}" for path in Path(folder).iterdir()
-        )
-        print(f"  {count:,} x {feature}; bytes a texture on disk: {', '.join(sizes)}")
+        # Beside what it saves, it holds a key, a start, a norm, a flag and a sorted key and slot.
+        size = Path(folder, "trained.npz").stat().st_size + 37 * len(rows)
+        _report_build(f"texsim, {len(rows):,} x {rows.shape[1]}", start, size / len(rows))
         yield index
+
+
+def _our_ladder(index: Index) -> dict[str, Search]:
+    searcher = index.snapshot().searcher
+    assert searcher.effort
+
+    def search(snapshot: Snapshot, query: Floats) -> Any:
+        return snapshot.search([query], N)[0].keys
+
+    efforts = [replace(searcher.effort, probes=probes) for probes in EFFORTS]
+    snapshots = {effort.probes: Snapshot(replace(searcher, effort=effort)) for effort in efforts}
+    return {f"texsim, {probes} probes": partial(search, each) for probes, each in snapshots.items()}
+
+
+def _faiss_graph(rows: Floats, links: int) -> Any:
+    start, graph = time.process_time(), faiss.IndexHNSWFlat(rows.shape[1], links)
+    graph.hnsw.efConstruction = BUILD_EFFORT
+    graph.add(rows)
+    _report_build(f"FAISS HNSW, M {links}", start, len(faiss.serialize_index(graph)) / len(rows))
+    return graph
+
+
+def _faiss_ladder(links: int, graph: Any, selector: Any = None) -> dict[str, Search]:
+    def search(settings: Any, query: Floats) -> Any:
+        return graph.search(query[None], N, params=settings)[1][0]
+
+    settings = {ef: faiss.SearchParametersHNSW(efSearch=ef, sel=selector) for ef in EFFORTS}
+    return {f"FAISS HNSW, M {links}, ef {ef}": partial(search, settings[ef]) for ef in EFFORTS}
+
+
+def _usearch_ladder(rows: Floats, links: int) -> dict[str, Search]:
+    import usearch.index
+
+    start = time.process_time()
+    graph = usearch.index.Index(
+        ndim=rows.shape[1],
+        metric="l2sq",
+        dtype="f16",
+        connectivity=links,
+        expansion_add=BUILD_EFFORT,
+    )
+    graph.add(np.arange(len(rows)), rows, threads=1)
+    _report_build(f"USearch, M {links}", start, graph.serialized_length / len(rows))
+
+    def search(ef: int, query: Floats) -> Any:
+        graph.expansion_search = ef
+        return graph.search(query, N, threads=1).keys
+
+    return {f"USearch f16, M {links}, ef {ef}": partial(search, ef) for ef in EFFORTS}
+
+
+def _report_build(name: str, start: float, bytes_a_row: float) -> None:
+    seconds = time.process_time() - start
+    print(f"  {name}: built in {seconds:.1f} s; {bytes_a_row:,.0f} bytes a row in memory")

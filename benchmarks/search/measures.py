@@ -1,13 +1,16 @@
 """Timing searches and scoring their answers."""
 
 import time
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from texsim_indexes import Index
+
 N = 10
 ROUNDS = 5
+RECALL = 0.99  # at which systems are compared
 
 Search = Callable[[Any], Iterable[Any]]  # a query -> the ids of its hits
 
@@ -32,10 +35,36 @@ def race(
             seconds[name] += (clock() - start) / len(queries)
     for name, found in answers.items():
         print(
-            f"  {name:<44}{1000 * seconds[name]:9.3f} ms{1 / seconds[name]:9.1f} /s"
+            f"  {name:<52}{1000 * seconds[name]:9.3f} ms{1 / seconds[name]:9.1f} /s"
             f"   recall@{N} {recall(found, truth):.4f} over {min(len(found), len(truth))} queries"
         )
     return seconds
+
+
+def search_of(index: Index, **options: Any) -> Search:
+    return lambda query: index.search([query], N, **options)[0].keys
+
+
+def quickest(
+    ladders: Iterable[Mapping[str, Search]],
+    queries: Sequence[Any],
+    truth: Sequence[Collection[Any]],
+) -> dict[str, tuple[Search, Sequence[Any]]]:
+    """A system's entry in a race: its quickest setting that reaches RECALL, or else its best.
+
+    Each ladder lists settings by rising effort. They are tried on the race's own queries.
+    """
+    tried = []
+    for ladder in ladders:
+        for name, search in ladder.items():
+            search(queries[0])
+            start = time.process_time()
+            reached = recall([search(query) for query in queries], truth)
+            tried.append((-min(reached, RECALL), time.process_time() - start, name, search))
+            if reached >= RECALL:
+                break
+    *_, name, search = min(tried, key=lambda trial: trial[:2])
+    return {name: (search, queries)}
 
 
 def recall(found: Sequence[Iterable[Any]], truth: Sequence[Collection[Any]]) -> float:

@@ -5,43 +5,31 @@ import time
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import psutil
 
-from benchmarks.search import crops, served
-from benchmarks.search.libraries import search_of, search_of_snapshot
-from benchmarks.search.measures import N, race, recall, report
-from texsim_indexes.tuning import ladder
+from benchmarks.search import libraries, served, vectors
+from benchmarks.search.measures import Search, race, report, search_of
 
 SMALL, LARGE = 100_000, 1_000_000
 
 
 def scale() -> None:
-    """Latency at 1,000,000 rows over that at 100,000."""
-    queries = list(np.array(crops.queries("lbp-basic")[:300]))
-    small, large = (_latencies(count, queries) for count in (SMALL, LARGE))
-    for name in ("index, default", "index, least effort for recall 0.99", "client, default"):
-        report(f"{name}: large over small", large[name] / small[name])
-
-
-def _latencies(count: int, queries: list[Any]) -> dict[str, float]:
-    print(f"  {count:,} rows")
-    folder = served.data_folder(count)
-    with served.index_in(folder) as index:
-        truth = [found.keys for found in index.search(queries, N, exact=True)]
-        snapshot = index._upkeep.snapshot
-        efforts = map(search_of_snapshot, ladder(snapshot, snapshot.effort.usual))
-        least = next(search for search in efforts if recall([*map(search, queries)], truth) >= 0.99)
-        searches = {
-            "index, exact": (search_of(index, exact=True), queries[:25]),
-            "index, default": (search_of(index), queries),
-            "index, least effort for recall 0.99": (least, queries),
-        }
-        seconds = race(searches, truth)
-    with served.serving(folder) as (_, client):
-        exact = [list(hits) for hits in map(served.search_of(client, exact=True), queries[:20])]
-        default = (served.search_of(client), queries)
-        return seconds | race({"client, default": default}, exact, time.perf_counter)
+    """The index alone at 1,000,000 rows: latency over that at 100,000, and filtered searches."""
+    queries = list(vectors.queries())
+    seconds = {}
+    for count in (SMALL, LARGE):
+        rows = vectors.rows(count)
+        with libraries.built(rows) as index:
+            searches: dict[str, tuple[Search, Any]] = {
+                "default": (search_of(index), queries),
+                "exact": (search_of(index, exact=True), queries[:25]),
+            }
+            seconds[count] = race(searches, vectors.nearest(rows))["default"]
+            for share in libraries.SHARES if count == LARGE else ():
+                kept = vectors.kept(count, share)
+                search = search_of(index, only=index.snapshot().select(kept))
+                race({f"filter keeps {share:.1%}": (search, queries)}, vectors.nearest(rows, kept))
+    report("latency at 1,000,000 rows over that at 100,000", seconds[LARGE] / seconds[SMALL])
 
 
 def restart() -> None:
@@ -61,7 +49,7 @@ def restart() -> None:
 
 def _start(folder: Path) -> tuple[float, int]:
     """Seconds from launching a server to its first answer, and its anonymous memory in use."""
-    queries = np.array(crops.queries("lbp-basic"))
+    queries = vectors.queries()
     start = time.perf_counter()
     with served.serving(folder) as (process, client):
         search = served.search_of(client)

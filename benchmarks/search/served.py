@@ -1,13 +1,12 @@
-"""A real server that holds lbp-basic vectors, ingested once through the client."""
+"""A real server that holds the benchmark's vectors, ingested once through the client."""
 
 import subprocess
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from benchmarks.search import crops
+from benchmarks.search import vectors
 from benchmarks.search.measures import N, Search
 from tests.servers import server_process
 from texsim_client import Client, Item, SuppliedFeature
@@ -26,12 +25,13 @@ def serving(folder: Path) -> Iterator[tuple[Any, Client]]:
 
 def data_folder(count: int) -> Path:
     """A data folder with `count` rows, whose ids are their numbers, and a finished index."""
-    folder = crops.CACHE / f"texsim-{count}"
+    folder = vectors.FOLDER / f"texsim-{count}"
     if not folder.exists():
         draft = folder.with_suffix(".new")
         with serving(draft) as (_, client):
-            client.create_collection(supplied=[SuppliedFeature("v", "chi-square", 1280)])
-            client.ingest(items(chain.from_iterable(crops.blocks("lbp-basic", count))))
+            rows = vectors.rows(count)
+            client.create_collection(supplied=[SuppliedFeature("v", "euclidean", rows.shape[1])])
+            client.ingest(items(rows))
         draft.rename(folder)
     with index_in(folder) as index:
         index.settle()
@@ -40,7 +40,7 @@ def data_folder(count: int) -> Path:
 
 def index_in(folder: Path) -> closing[Index]:
     (rows,) = folder.glob("indexes/**/rows")
-    return closing(Index(rows.parent, "chi-square"))
+    return closing(Index(rows.parent, "euclidean"))
 
 
 def items(rows: Iterable[Any], first: int = 0) -> Iterator[Item]:

@@ -14,8 +14,10 @@ import numpy as np
 from PIL import Image
 
 from benchmarks.search.crops import CACHE, crop
+from benchmarks.search.measures import N
 from benchmarks.timing import DATA
 from texsim_features import Feature, Picture
+from texsim_indexes.layout import Integers
 from texsim_numerics.vectors import Floats
 
 FEATURE = os.environ.get("TEXSIM_BENCH_FEATURE", "look")
@@ -36,6 +38,17 @@ def rows(count: int) -> Floats:
     real = _real("rows", REAL)
     blocks = [_synthetic(number) for number in range(-((REAL - count) // BLOCK))]
     return np.concatenate([real, *blocks])[:count]
+
+
+def kept(count: int, share: float) -> Integers:
+    """The numbers of the rows that pass a filter, which has nothing to do with their vectors."""
+    return np.flatnonzero(np.random.default_rng(0).random(count) < share)
+
+
+def nearest(rows: Floats, among: Integers | None = None) -> list[Integers]:
+    """Each query's true neighbours, by FAISS's brute force."""
+    numbers = np.arange(len(rows)) if among is None else among
+    return list(numbers[faiss.knn(queries(), rows if among is None else rows[among], N)[1]])
 
 
 @cache

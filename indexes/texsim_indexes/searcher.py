@@ -131,7 +131,7 @@ class Searcher:
     ) -> tuple[Neighbours, bool]:
         """The best of these candidates, and whether patience ran out before they did."""
         depth = max(n, TUNED_N)
-        distances = measure(ranked[: 5 * depth], np.inf)
+        distances = measure(ranked[: 4 * depth], np.inf)
         while True:
             limit = _nth(distances, depth)
             hits = (distances <= limit).nonzero()[0]

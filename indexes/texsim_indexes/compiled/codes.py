@@ -96,9 +96,11 @@ class Codes:
     def _locate(self, words: Words, starts: Integers, slots: Integers) -> tuple[Floats, Any, Any]:
         """The rows' coordinates and residuals, and the error that float32 may have put in both."""
         embedded, energies = embed(self.embedding, words, starts, slots)
-        coordinates = embedded[:, :RUN] @ self.axes[:RUN]
-        for first in range(RUN, len(self.axes), RUN):
-            coordinates += embedded[:, first : first + RUN] @ self.axes[first : first + RUN]
+        multiply = _sparse_product if len(slots) == 1 else np.matmul
+        coordinates = np.zeros((len(slots), len(self.steps)), np.float32)
+        for first in range(0, len(self.axes), RUN):
+            run = slice(first, first + RUN)
+            coordinates += multiply(embedded[:, run], self.axes[run])
         kept = np.vecdot(coordinates, coordinates, dtype=np.float64)
         residuals, doubts = np.sqrt(np.maximum(energies - kept, 0)), ROUNDING * energies + 1e-24
         errors = doubts / np.maximum(residuals, np.sqrt(doubts)) + ROUNDING * np.sqrt(energies)
@@ -149,6 +151,17 @@ def _embed_row(embedding: Embedding, row: Words, out: Floats) -> float:
             if column >= 0:
                 out[column] = moved[i]
     return energy
+
+
+@kernel
+def _sparse_product(row: Floats, axes: Floats) -> Floats:
+    """`row @ axes` for one row. Skipping zeros halves the time of a search of sparse vectors."""
+    product = np.zeros((1, axes.shape[1]), np.float32)
+    for column, weight in enumerate(row[0]):
+        if weight != 0:
+            for i in range(axes.shape[1]):
+                product[0, i] += weight * axes[column, i]
+    return product
 
 
 @kernel
