@@ -43,6 +43,7 @@ def alone() -> None:
             truth = vectors.nearest(rows, kept)
             selector = faiss.IDSelectorBatch(kept)
             ladders = [_faiss_ladder(*graph, selector) for graph in graphs.items()]
+            ladders.append({"FAISS flat": partial(_faiss_flat, rows[kept], kept)})
             ours = search_of(index, only=index.snapshot().select(kept))
             searches = quickest(ladders, queries[:100], truth)
             race({"texsim default": (ours, queries[:100])} | searches, truth)
@@ -90,6 +91,10 @@ def _faiss_ladder(links: int, graph: Any, selector: Any = None) -> dict[str, Sea
 
     settings = {ef: faiss.SearchParametersHNSW(efSearch=ef, sel=selector) for ef in EFFORTS}
     return {f"FAISS HNSW, M {links}, ef {ef}": partial(search, settings[ef]) for ef in EFFORTS}
+
+
+def _faiss_flat(rows: Floats, numbers: Any, query: Floats) -> Any:
+    return numbers[faiss.knn(query[None], rows, N)[1][0]]
 
 
 def _usearch_ladder(rows: Floats, links: int) -> dict[str, Search]:

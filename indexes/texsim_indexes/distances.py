@@ -50,7 +50,7 @@ def pairwise(rows: Rows, slots: Integers) -> Distances:
 
 def shortlist(rows: Rows, query: Words, slots: Integers, n: int) -> Integers:
     """Those of these ascending slots that may be among the `n` nearest, by float32 dot products."""
-    if rows.layout.needs_kernels or len(slots) <= 4 * n:
+    if rows.layout.needs_kernels or len(slots) <= 2 * n:
         return slots
     values, first, end = query.view(np.float32), slots[0], slots[-1] + 1
     with np.errstate(all="ignore"):  # a row that overflows stays on the list

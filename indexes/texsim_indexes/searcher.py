@@ -73,9 +73,9 @@ class Searcher:
         return self.codes.decode(slots, CODED_AXES) if self.codes else self.rows.matrix[slots]
 
     def search(self, query: Words, n: int, selection: Selection, exact: bool = False) -> Neighbours:
-        codes = self.codes if len(selection) > 10 * n else None
-        is_few = len(selection) < max(self.exact_below, 10 * n + 1)
-        effort = None if exact or is_few else self.effort
+        codes, effort = (self.codes, self.effort) if len(selection) > 10 * n else (None, None)
+        if exact or len(selection) < self.exact_below:
+            effort = None
         measure, projection = measure_of(self.rows, query), codes.project(query) if codes else None
         if effort and (found := self._probe(query, measure, projection, n, selection, effort)):
             return found
@@ -86,7 +86,7 @@ class Searcher:
             found, is_settled = self._rerank(measure, ranked, n, effort.patience if effort else 1)
             if effort and is_settled:
                 return found
-            limit = found.distances[-1]
+            limit = found.distances[-1]  # a row must beat this, and most bounds show it cannot
             slots = slots[bounds <= codes.greatest_bound(limit)]
         slots = shortlist(self.rows, query, slots, n)
         return self._nearest(slots, measure(slots, limit), n, exact=True)
@@ -108,6 +108,7 @@ class Searcher:
         point = file.transform(point)
         newer = shortlist(rows, query, file.end + selection.allowed[file.end :].nonzero()[0], n)
         share = len(selection) / len(rows.keys)
+        # A filter or a longer result needs more cells, but by measurement far from in proportion.
         probes = round(effort.probes * (depth / share) ** 0.35)
         count = int(effort.candidates * depth)
         # Scanning a row costs about as much as scanning eight of the file's codes.
