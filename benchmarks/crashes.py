@@ -25,7 +25,16 @@ import numpy as np
 from tests.servers import local_server, pattern, png
 from tests.trust.waiting import until
 from texsim_cli.commands.serve import run_until
-from texsim_client import Client, Item, Outcome, State, SuppliedFeature, Unavailable
+from texsim_client import (
+    Client,
+    Item,
+    Outcome,
+    State,
+    SuppliedFeature,
+    TextureUpdate,
+    Unavailable,
+    query,
+)
 from texsim_indexes import distance
 from texsim_indexes.searcher import FEWEST_TRAINED
 from texsim_server.telemetry.logs import log_as_json
@@ -44,8 +53,20 @@ def vector_of(version):
     return np.random.default_rng(version).normal(size=len(BASIS)).astype(np.float32) @ BASIS
 
 
+def short_vector_of(version):
+    return np.random.default_rng([version, 1]).normal(size=2).astype(np.float32)
+
+
+def tagged(tag):
+    return {"tag": str(tag), "divisors": [str(n) for n in (2, 3, 5) if tag % n == 0]}
+
+
+def state_of(metadata):
+    return int(metadata["version"]), int(metadata["tag"])
+
+
 class Ledger:
-    """The versions that each texture of a collection may have. None stands for absent."""
+    """The states that each texture of a collection may have: None, or a version and a tag."""
 
     def __init__(self, name, count):
         self.name = name
@@ -57,10 +78,20 @@ class Ledger:
     def ingest(self, client, ids):
         versions = {id: next(self._versions) for id in ids}
         for id, version in versions.items():
-            self.possible[id].add(version)
+            self.possible[id].add((version, version))
         self.doing = "ingest"
         items = (self.item(id, version) for id, version in versions.items())
-        client.ingest(items, lambda result: self._note(result, versions[result.id]))
+        client.ingest(items, lambda result: self._note(result, (versions[result.id],) * 2))
+        self.doing = None
+
+    def retag(self, client, ids):
+        tag = next(self._versions)
+        states = {id: (state[0], tag) for id in ids for state in self.possible[id] if state}
+        for id, state in states.items():
+            self.possible[id].add(state)
+        self.doing = "re-tag"
+        for result in client.update_textures(TextureUpdate(id, tagged(tag)) for id in states):
+            self._note(result, states[result.id])
         self.doing = None
 
     def delete(self, client, ids):
@@ -73,20 +104,23 @@ class Ledger:
             self._note(result, None)
         self.doing = None
 
-    def _note(self, result, version):
-        assert version is None or result.error is None, result
-        self.possible[result.id] = {version}
+    def _note(self, result, state):
+        assert state is None or result.error is None, result
+        self.possible[result.id] = {state}
         self.acknowledged += 1
 
     def churn(self, client, random):
         ids = random.permutation(list(self.possible))[: random.integers(1, 8 * self.batch)].tolist()
-        if random.random() < 0.5:
+        choice = random.random()
+        if choice < 0.4:
             self.ingest(client, ids)
+        elif choice < 0.7:
+            self.retag(client, ids)
         else:
             self.delete(client, ids[: self.batch])
 
     def check(self, client, random):
-        held = {each.id: int(each.metadata["version"]) for each in client.list_textures()}
+        held = {each.id: state_of(each.metadata) for each in client.list_textures()}
         assert client.get_collection().texture_count == len(held)
         assert held.keys() <= self.possible.keys()
         for id, possible in self.possible.items():
@@ -108,10 +142,10 @@ class Images(Ledger):
     batch = 2
 
     def item(self, id, version):
-        return Item(id, image_of(version % 500), {"version": str(version)})
+        return Item(id, image_of(version % 500), {"version": str(version), **tagged(version)})
 
     def check_searches(self, client, held, seed):
-        images = {id: image_of(version % 500) for id, version in held.items()}
+        images = {id: image_of(version % 500) for id, (version, _) in held.items()}
         assert {id: client.get_image(id) for id in held} == images
         for feature in client.get_collection().features:
             probe, *vectors = (
@@ -125,18 +159,42 @@ class Images(Ledger):
 
 class Vectors(Ledger):
     batch = 20
+    features = (SuppliedFeature("v", "euclidean", LENGTH), SuppliedFeature("w", "euclidean", 2))
 
     def item(self, id, version):
-        return Item(id, None, {"version": str(version)}, {"v": vector_of(version)})
+        vectors = {"v": vector_of(version), "w": short_vector_of(version)}
+        return Item(id, None, {"version": str(version), **tagged(version)}, vectors)
 
     def check_searches(self, client, held, seed):
-        rows = np.array([vector_of(version) for version in held.values()])
+        rows = np.array([vector_of(version) for version, _ in held.values()])
         # The nearest rows to a query and to its opposite are mostly different ones.
         for probe in (9 * vector_of(seed), -9 * vector_of(seed)):
             expected = dict(zip(held, np.linalg.norm(rows - probe, axis=1).tolist(), strict=True))
             assert_nearest(client.search(vector=probe, n=1000, exact=True).hits, expected, 1000)
             for hit in client.search(vector=probe).hits:
                 np.testing.assert_allclose(hit.distance, expected[hit.id], rtol=1e-4)
+        if len(held) > 2:
+            self.check_filtered_mix(client, held)
+
+    def check_filtered_mix(self, client, held):
+        ids = list(held)
+        expected = np.zeros(len(ids))
+        for name, weight, vector in (("v", 0.75, vector_of), ("w", 0.25, short_vector_of)):
+            rows = np.array([vector(version) for version, _ in held.values()])
+            expected += (
+                weight * np.linalg.norm(rows - rows[0], axis=1) / self.unit(client, name, ids)
+            )
+        even = {id: expected[at] for at, id in enumerate(ids) if at and held[id][1] % 2 == 0}
+        options = {"feature": "v@3 w@1", "where": {"divisors": "2"}, "n": 100, "exact": True}
+        hits = client.search(id=ids[0], **options).hits
+        assert_nearest(hits, even, 100)
+        assert all(state_of(hit.metadata) == held[hit.id] for hit in hits)
+
+    def unit(self, client, name, ids):
+        """A feature's typical distance, from a mix in which the other has next to no weight."""
+        pair = query(id=ids[0]), query(id=ids[1])
+        mix = {"v": 1e-12, "w": 1e-12} | {name: 1}
+        return client.compare(*pair, feature=name) / client.compare(*pair, feature=mix)
 
 
 class Operator:
@@ -203,7 +261,7 @@ def create(address, images, vectors):
         images.ingest(client, list(images.possible))
         client.wait(client.train(TRAINED))
     with Client(address, collection=vectors.name) as client:
-        client.create_collection(supplied=[SuppliedFeature("v", "euclidean", LENGTH)])
+        client.create_collection(supplied=Vectors.features)
         vectors.ingest(client, list(vectors.possible))
 
 

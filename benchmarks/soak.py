@@ -61,6 +61,19 @@ class User:
         for result in self.images.search_batch([query(id=self.steady())] * 3, feature=weights):
             assert len(result.hits) == 10
 
+    def search_weighted_and_filtered(self):
+        """The steady textures are being re-tagged, and none may be missing for that."""
+        kind, options = self.random.integers(5), {"feature": "lbp-basic@1 sdot@2", "n": 1000}
+        hits = self.images.search(self.image(), where={"kind": str(kind)}, **options).hits
+        assert sorted(hit.id for hit in hits) == sorted(
+            f"steady/{n}" for n in range(kind, STEADY, 5)
+        )
+
+    def retag(self):
+        id, mark = self.steady(), {f"mark{self.number}": str(self.random.integers(2**40))}
+        self.images.merge_metadata(id, mark)
+        assert [hit.id for hit in self.images.search(self.image(), where=mark).hits] == [id]
+
     def search_by_vector(self):
         assert len(self.vectors.search(vector=vector_of(self.random.integers(2**40))).hits) == 10
 
@@ -115,8 +128,14 @@ class User:
 
     def run(self, start, end):
         searches = [self.search_by_image, self.search_by_id, self.search_by_vector]
-        writes = [self.ingest_image, self.ingest_vectors, self.delete]
-        tasks = [*searches * 3, *writes, self.search_weighted, self.browse]
+        writes = [self.ingest_image, self.ingest_vectors, self.delete, self.retag]
+        tasks = [
+            *searches * 3,
+            *writes,
+            self.search_weighted,
+            self.search_weighted_and_filtered,
+            self.browse,
+        ]
         chores = [self.train, self.change_features, self.evaluate, self.back_up]
         chores.append(self.use_a_new_collection)
         chores_done = 0

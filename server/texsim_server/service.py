@@ -8,8 +8,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from texsim.errors import FailedPrecondition
-from texsim_features import Feature
-from texsim_features.networks.weights import WeightsError
+from texsim_features import Feature, FeatureError
 from texsim_server.backends import open_executor
 from texsim_server.collections.config import DEFAULT_FEATURES
 from texsim_server.collections.operations import Operations
@@ -61,12 +60,8 @@ class Service:
             except Exception:
                 checkpoint()
                 log.exception("cannot load a collection", extra={"collection": name})
-        if not names:
-            for name in DEFAULT_FEATURES:
-                try:
-                    compile_kernels(Feature.parse(name))
-                except (OSError, WeightsError) as error:  # its first use tries again
-                    log.warning("%s is not ready: %s", name, error)
+        for name in () if names else DEFAULT_FEATURES:
+            _compile(Feature.parse(name))
 
     def warm_collection(self, name: str) -> None:
         collection = self.collections.get(name)
@@ -78,13 +73,21 @@ class Service:
             ):
                 index.search([index.vector(index.keys()[0])], 1)
             if feature.extractor:
-                compile_kernels(feature.extractor)
+                _compile(feature.extractor)
         is_busy = any(
             job.scope == collection.scope and job.is_running
             for job in (self.operations.jobs.all() if outdated else ())
         )
         if outdated and not is_busy:
             self.operations.submit(collection, Update(tuple(outdated)))
+
+
+def _compile(feature: Feature) -> None:
+    """A full disk, or a network whose weights are missing, must not keep a server from starting."""
+    try:
+        compile_kernels(feature)
+    except (OSError, FeatureError) as error:
+        log.warning("not ready for use: %s", error, extra={"feature": feature.spec})
 
 
 def _claim(folder: Path) -> FileLock:

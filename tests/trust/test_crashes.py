@@ -14,7 +14,6 @@ from texsim_client import (
     Client,
     FailedPrecondition,
     Item,
-    Operation,
     Outcome,
     State,
     SuppliedFeature,
@@ -22,6 +21,7 @@ from texsim_client import (
     Unavailable,
 )
 from texsim_server.collections import operations
+from texsim_server.collections.jobs import Job, JobStatus
 from texsim_server.collections.updates import Update
 from texsim_server.stores.protocol import Row, Write
 
@@ -31,13 +31,13 @@ VECTORS = [SuppliedFeature("v", "euclidean", 1)]
 
 def test_ten_kills_lose_nothing(tmp_path):
     tally = crash_rounds(tmp_path, rounds=10, seed=0, rows=200)
-    assert tally["killed in: ingest"]
+    assert tally["killed in: ingest"] or tally["killed in: re-tag"]
     assert tally["acknowledged writes"] > 300
 
 
 def test_the_harness_notices_a_lost_write(client):
     ledger = Vectors(client.collection, 3)
-    client.create_collection(supplied=[SuppliedFeature("v", "euclidean", 2048)])
+    client.create_collection(supplied=Vectors.features)
     ledger.ingest(client, ["t0", "t1"])
     client.delete_textures(["t1"])
     with pytest.raises(AssertionError, match="t1 is None"):
@@ -92,12 +92,12 @@ def test_sigterm_hands_an_endless_ingest_to_the_next_server(tmp_path):
 
 def test_an_operation_that_keeps_killing_the_server_fails_visibly(server, client):
     client.create_collection(FEATURE, size=64)
-    operation = Operation("fatal", client.collection, "update", State.RUNNING, datetime.now(UTC))
+    status = JobStatus("fatal", client.collection, "update", "running", datetime.now(UTC))
     scope = server.service.collections.get(client.collection).scope
-    job = operations.Job(operation, scope, Update(), attempts=operations.MAX_ATTEMPTS)
+    job = Job(status, scope, Update(), attempts=operations.MAX_ATTEMPTS)
     server.service.operations.jobs.create("fatal", job)
     with pytest.raises(TexsimError, match="died 3 times"):
-        client.wait(operation)
+        client.wait(job.describe())
 
 
 def test_an_outage_of_the_store_is_not_counted_as_a_death(server, client, monkeypatch):
@@ -125,8 +125,8 @@ def test_an_outage_of_the_store_is_not_counted_as_a_death(server, client, monkey
 def test_a_start_clears_what_a_killed_restore_left(tmp_path):
     with local_server(tmp_path) as server:
         with suppress(Unavailable), server.service.collections.draft() as scope:
-            server.service.store.put_textures(scope, [Write(Row(1, "a", "", 0, {}), None, {})])
+            server.service.store.write(scope, [Write(None, Row(1, "a", "", 0, {}))])
             raise Unavailable  # which, like a kill, leaves the draft in the store
         assert server.service.store.count(scope) == 1
     with local_server(tmp_path) as server:
-        assert server.service.store.count(scope) == 0
+        until(lambda: server.service.store.count(scope) == 0)

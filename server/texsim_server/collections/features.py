@@ -87,9 +87,9 @@ class StoredFeature:
     @property
     def index(self) -> Index:
         """For the follower, which writes to it. Searches use a snapshot."""
-        if self.is_closed:
-            raise self.removed()
         if self._index is None:
+            if self.is_closed:
+                raise self.removed()
             self._index = Index(self._cache / self.identity, self.metric)
         return self._index
 

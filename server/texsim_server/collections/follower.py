@@ -17,7 +17,7 @@ from texsim_server.serving.cancellation import checkpoint, holding
 from texsim_server.stores.protocol import Keys, Page, Store, StoredTexture, to_json
 from texsim_server.stores.vectors import unpack
 
-LOG_STEP = 1000  # textures
+LOG_STEP = 500  # textures
 EXTRACTION_STEP = 64
 LOAD_BYTES = 16 * 2**20
 FEW_EXTRACTIONS = 8  # so few may hold up writes while an index joins
@@ -50,6 +50,8 @@ class Follower:
             with holding(self._lock):
                 snapshot = self._advance()
         while absent := [feature for feature in features if feature not in snapshot.indexes]:
+            if closed := [feature for feature in absent if feature.is_closed]:
+                raise closed[0].removed()
             snapshot = self._open(absent, progress)
         return snapshot
 
@@ -67,17 +69,17 @@ class Follower:
     def _advance(self) -> Snapshot:
         """Apply the log to its end, and swap in a snapshot. The caller holds the lock."""
         store, scope = self._store, self._scope
-        self._followed = [feature for feature in self._followed if not feature.is_closed]
+        self._followed = _still_open(self._followed)
         try:
             while self._cursor is None or (changes := store.changes(scope, self._cursor)) is None:
                 self._load_table()
             ids = sorted(changes.ids)
             for start in range(0, len(ids), LOG_STEP):
                 self._apply(ids[start : start + LOG_STEP])
-            indexes = {feature: feature.index.snapshot() for feature in self._followed}
         except BaseException:
             self._snapshot = None
             raise
+        indexes = {feature: feature.index.snapshot() for feature in _still_open(self._followed)}
         self._cursor = changes.cursor
         self._snapshot = Snapshot(changes.cursor, self._table, indexes)
         return self._snapshot
@@ -138,7 +140,7 @@ class Follower:
                 snapshot = self.snapshot()
             with holding(self._lock):
                 features = [feature for feature in features if feature not in self._followed]
-                if self._table is not snapshot.table or not all(f.extractor for f in features):
+                if self._table is not snapshot.table:
                     self._fill(features, self._table, None)
                 self._followed += features
                 return self._advance()
@@ -172,6 +174,11 @@ class Follower:
             fitting = min(LOAD_BYTES * len(part) // (size + 1), 2 * step, 4096)
             step = EXTRACTION_STEP if lacking else max(fitting, 16)
         return extracted
+
+
+def _still_open(features: Sequence[StoredFeature]) -> list[StoredFeature]:
+    """A feature can be dropped at any moment, and its index then ignores changes."""
+    return [feature for feature in features if not feature.is_closed]
 
 
 def _unindexed(keys: Keys, features: Sequence[StoredFeature]) -> Keys:

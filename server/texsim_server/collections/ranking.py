@@ -1,7 +1,7 @@
 """Distances and nearest neighbours by one feature, or by a weighted mix."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from texsim_features import Vector
 from texsim_indexes import Neighbours, distance
 from texsim_server.collections.features import StoredFeature
+from texsim_server.collections.filters import Filter
 from texsim_server.collections.snapshot import Snapshot
 from texsim_server.serving.cancellation import checkpoint
 from texsim_server.stores.protocol import Keys
@@ -60,19 +61,32 @@ class Ranker:
     def nearest(
         self,
         snapshot: Snapshot,
-        queries: Sequence[Sequence[Vector]],
+        query: Sequence[Vector],
         n: int,
-        only: Keys | None = None,
+        where: Filter = (),
         exact: bool = False,
-    ) -> list[Neighbours]:
-        """Each query has one vector a feature."""
-        if len(self.weights) > 1:
-            return [self._nearest_in_mix(snapshot, query, n, only, exact) for query in queries]
-        index = snapshot.index(self.features[0])
-        return index.search([query[0] for query in queries], n, only=only, exact=exact)
+    ) -> Neighbours:
+        """The query has one vector a feature."""
+
+        def search(depth: int) -> list[Neighbours]:
+            return [
+                snapshot.index(f).search(
+                    [v], depth, only=snapshot.selection(f, where), exact=exact
+                )[0]
+                for f, v in zip(self.weights, query, strict=True)
+            ]
+
+        if len(self.weights) == 1:
+            return search(n)[0]
+        return self._nearest_in_mix(snapshot, query, n, search, exact)
 
     def _nearest_in_mix(
-        self, snapshot: Snapshot, query: Sequence[Vector], n: int, only: Keys | None, exact: bool
+        self,
+        snapshot: Snapshot,
+        query: Sequence[Vector],
+        n: int,
+        search: Callable[[int], list[Neighbours]],
+        exact: bool,
     ) -> Neighbours:
         """Fagin's threshold algorithm.
 
@@ -86,7 +100,7 @@ class Ranker:
         depth = max(FIRST_DEPTH, 2 * n)
         while True:
             checkpoint()
-            lists = [index.search([v], depth, only=only, exact=exact)[0] for index, v, *_ in terms]
+            lists = search(depth)
             keys = np.unique(np.concatenate([found.keys for found in lists]))
             total, bound = np.zeros(len(keys)), 0.0
             for (index, vector, factor, weight), found in zip(terms, lists, strict=True):

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 
 from texsim.errors import InvalidArgument, ResourceExhausted
 from texsim.v1.textures import Hit, Query, SearchOptions, SearchResult
-from texsim_indexes import Neighbours
 from texsim_server.collections.collection import Collection
-from texsim_server.collections.filters import checked_filter, matches, matching_keys
+from texsim_server.collections.filters import checked_filter, matches
 from texsim_server.collections.metadata import Abridged
 from texsim_server.collections.queries import QueryVectors, query_vectors
 from texsim_server.serving import limits
@@ -35,7 +34,13 @@ class Search:
         self._metadata_size = 0  # of the hits so far
 
     def run(self, query: Query) -> SearchResult:
-        return self._result(self._vectors(query))
+        collection, features = self._collection, self._ranker.features
+        vectors = query_vectors(collection, query, features, self._snapshot)
+        while (result := self._result(vectors)) is None:
+            checkpoint()
+            collection.follower.catch_up()
+            self._snapshot = collection.snapshot(features)
+        return result
 
     def run_batch(self, queries: Sequence[Query]) -> list[SearchResult]:
         """A bad query fails alone. So do those that come after the reply has grown too large."""
@@ -55,33 +60,22 @@ class Search:
                 results.append(SearchResult([], False, item_failure(error)))
         return results
 
-    def _vectors(self, query: Query) -> QueryVectors:
-        return query_vectors(self._collection, query, self._ranker.features, self._snapshot)
-
-    def _result(self, query: QueryVectors) -> SearchResult:
-        while True:
-            found, id_of = self._nearest(query), self._snapshot.table.id_of
-            ranked = sorted(
-                zip(found.distances.tolist(), map(id_of, found.keys.tolist()), strict=True)
-            )
-            ranked = [(distance, id) for distance, id in ranked if id != query.id][: self._n]
-            metadata = self._metadata([id for _, id in ranked])
-            if len(metadata) == len(ranked):
-                hits = [Hit(id, distance, metadata[id]) for distance, id in ranked]
-                return SearchResult(hits, found.exact)
-            checkpoint()
-            self._collection.follower.catch_up()
-            self._snapshot = self._collection.snapshot(self._ranker.features)
-
-    def _nearest(self, query: QueryVectors) -> Neighbours:
-        snapshot, where, only = self._snapshot, self._where, None
-        if where:
-            only = snapshot.cached(where, lambda: matching_keys(snapshot.table, where))
+    def _result(self, query: QueryVectors) -> SearchResult | None:
+        """None if a hit with long metadata has been deleted, or has left the filter, meanwhile."""
         n = self._n + (query.id is not None)
-        return self._ranker.nearest(snapshot, [query.vectors], n, only, self._exact)[0]
+        found = self._ranker.nearest(self._snapshot, query.vectors, n, self._where, self._exact)
+        ids = map(self._snapshot.table.id_of, found.keys.tolist())
+        ranked = sorted(zip(found.distances.tolist(), ids, strict=True))
+        ranked = [(distance, id) for distance, id in ranked if id != query.id][: self._n]
+        metadata = self._metadata([id for _, id in ranked])
+        if len(metadata) < len(ranked):
+            return None
+        return SearchResult(
+            [Hit(id, distance, metadata[id]) for distance, id in ranked], found.exact
+        )
 
     def _metadata(self, ids: Sequence[str]) -> dict[str, Metadata]:
-        """Long metadata comes from the store. A texture that is no hit there is left out."""
+        """From the snapshot or, if it is too long to be held there, from the store."""
         found: dict[str, Metadata] = {}
         long = []
         for id in ids:

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 import texsim_indexes
 from texsim_server.collections.features import StoredFeature
+from texsim_server.collections.filters import Filter, matching_keys
 from texsim_server.collections.table import Table
 
 MAX_CACHED = 32
@@ -27,6 +28,13 @@ class Snapshot:
 
     def typical_distance(self, feature: StoredFeature) -> float:
         return self.cached(feature, lambda: feature.typical_distance(self.indexes[feature]))
+
+    def selection(self, feature: StoredFeature, where: Filter) -> texsim_indexes.Selection | None:
+        """The part of a feature's index that passes a filter. None stands for all of it."""
+        if not where:
+            return None
+        index, table = self.indexes[feature], self.table
+        return self.cached((feature, where), lambda: index.select(matching_keys(table, where)))
 
     def cached(self, name: Hashable, compute: Callable[[], Result]) -> Result:
         """What `compute` derives from this snapshot, kept for the searches that follow."""

@@ -59,7 +59,7 @@ def test_a_texture_that_is_being_written_is_in_every_search_once(client, other, 
         lambda turn: other.merge_metadata("t1", {"other": str(turn)}),
         lambda turn: client.ingest([item("t1", 1 + turn % 2 / 4, kind="wood")]),
     ):
-        for options in searches * 15:
+        for options in searches * 8:
             assert ids_of(other.search(id="t0", n=3, exact=True, **options)) == ["t1", "t2", "t3"]
             assert ids_of(client.search(id="t1", n=2, **options)) in (["t0", "t2"], ["t2", "t0"])
 

@@ -22,7 +22,7 @@ from texsim_server.stores.sqlite.database import Database
 from texsim_server.stores.sqlite.writing import LISTED, apply_writes
 
 STEP = 500  # textures a transaction in bulk deletions, so that other writes get their turn
-SCAN_STEP = 4000
+SCAN_STEP = 2000
 ROW_BYTES = 256  # about what a row and its index entries take beside their content
 
 _ROWS = """
