@@ -103,7 +103,7 @@ def contents(folder):
 
 @pytest.mark.parametrize(
     ("change", "cause"),
-    [("user_version = 2", "upgrade texsim"), ("application_id = 7", "not a texsim store")],
+    [("user_version = 99", "upgrade texsim"), ("application_id = 7", "not a texsim store")],
 )
 def test_a_newer_or_foreign_store_is_refused_untouched(tmp_path, change, cause):
     with local_server(tmp_path) as server, Client(server.address) as client:
