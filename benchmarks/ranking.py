@@ -1,8 +1,6 @@
 """The figures of docs/ranking.md: `python -m benchmarks.ranking [PART...] [--no-deep]`."""
 
 import argparse
-import hashlib
-import os
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
@@ -15,6 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
+from benchmarks.caching import Array, cached, remembered
+from benchmarks.libraries.peer import class_token
+from benchmarks.markdown import header, row
 from benchmarks.timing import DATA, cpu_seconds, lbp_call
 from texsim_cli.gallery import gallery
 from texsim_evaluation import Judgements, g_and_m
@@ -24,11 +25,8 @@ from texsim_evaluation.learning.shipping import read_pertex
 from texsim_evaluation.learning.views import Pixels, as_jpeg, cropped
 from texsim_features import Feature, Model, Picture, decode, extract
 from texsim_features.perceptual import ranker
-from texsim_features.perceptual.backbone import DEFAULT_BACKBONE
 from texsim_indexes import Index
 
-Array = NDArray[Any]
-CACHE = Path(os.environ.get("TEXSIM_BENCH_CACHE", Path(tempfile.gettempdir()) / "texsim-bench"))
 PERCEPTUAL = Feature.parse("perceptual")
 PAPERS = ("lbp-basic", "mrsar", "sdot")
 COPIES: dict[str, Callable[[Pixels], Pixels]] = {
@@ -43,7 +41,7 @@ def quality(seeds: Sequence[int], deep: bool) -> None:
     header("Ranker", "New query G@10", "New query G@60", "New collection G@10")
     fixed = {name: feature_distances(name, paths) for name in PAPERS}
     if deep:
-        tokens = cached("dinov2", class_token, paths)
+        tokens = cached("dinov2 pertex", lambda path: class_token(decode(path)), paths)
         fixed["DINOv2-small class token, cosine"] = ranker.squared_distances(tokens, tokens)
     for name, distances in fixed.items():
         scores = [fold_scores(distances, truth, fold) for fold in held_out(len(paths), seeds)]
@@ -93,7 +91,7 @@ def cost(seeds: Sequence[int], deep: bool) -> None:
     images = [decode(path) for path in read_pertex(DATA / "pertex")[0][::67]]
     jobs: dict[str, Callable[[Pixels], object]] = {
         "colour": lambda image: extract(image, "colour"),
-        "perceptual": extract,
+        "perceptual": lambda image: extract(image, "perceptual"),
     }
     if deep:
         jobs["DINOv2-small at 224 px"] = class_token
@@ -176,47 +174,6 @@ def feature_distances(name: str, images: Sequence[Any]) -> Array:
     return remembered(f"{name} {len(images)}", np.asarray(extract(images[0], name)), compute)
 
 
-def cached(name: str, measure: Callable[[Any], Array], items: Sequence[Any]) -> Array:
-    return remembered(name, measure(items[0]), lambda: np.stack([measure(i) for i in items]))
-
-
-def remembered(name: str, probe: Array, compute: Callable[[], Array]) -> Array:
-    """Kept on disk for as long as the code gives the same `probe` for the first image."""
-    path = CACHE / "ranking" / f"{name} {hashlib.sha256(probe.tobytes()).hexdigest()[:12]}.npy"
-    if not path.exists():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        np.save(path, compute())
-    return np.load(path)
-
-
-@cache
-def dinov2() -> Any:
-    from transformers import AutoModel
-
-    return AutoModel.from_pretrained(DEFAULT_BACKBONE).eval()
-
-
-def class_token(image: Any) -> Array:
-    """What a user would put in a vector database: the whole image at 224 px, at unit length."""
-    import torch
-
-    grey = cv2.resize(decode(image), (224, 224), interpolation=cv2.INTER_AREA) / 255
-    pixels = (grey[..., None] - [0.485, 0.456, 0.406]) / [0.229, 0.224, 0.225]
-    with torch.inference_mode():
-        token = dinov2()(torch.tensor(pixels).permute(2, 0, 1)[None].float()).pooler_output[0]
-        return (token / token.norm()).numpy()
-
-
-def header(*titles: str) -> None:
-    print()
-    row(*titles)
-    print("|---|" + "--:|" * (len(titles) - 1))
-
-
-def row(*cells: Any) -> None:
-    print("|", " | ".join(c if isinstance(c, str) else f"{c:.3f}" for c in cells), "|", flush=True)
-
-
 PARTS = {part.__name__: part for part in (quality, elsewhere, identity, cost)}
 
 
@@ -224,15 +181,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}")
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2], help="one a shuffle")
-    parser.add_argument("--no-deep", action="store_true", help="leave out what needs PyTorch")
+    parser.add_argument("--no-deep", action="store_true", help="leave out what needs DINOv2")
     arguments = parser.parse_args()
     if unknown := set(arguments.parts) - set(PARTS):
         parser.error(f"no such part: {', '.join(unknown)}")
     cv2.setNumThreads(1)
-    if not arguments.no_deep:
-        import torch
-
-        torch.set_num_threads(1)
     with threadpool_limits(1):
         for name in arguments.parts or PARTS:
             PARTS[name](arguments.seeds, not arguments.no_deep)

@@ -1,0 +1,1 @@
+"""`look` beside DINOv2-small on real libraries and photographs."""

@@ -1,0 +1,3 @@
+"""The default ranker, which sees colour, contrast and pattern."""
+
+MODULES = {"look": "feature"}

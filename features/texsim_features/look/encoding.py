@@ -1,0 +1,47 @@
+"""Statistics -> the few numbers that the parts of a `look` vector are made from.
+
+No judgement goes into this step. `texsim_evaluation.learning.look` fits its arrays.
+"""
+
+import numpy as np
+
+from texsim_features.definition import Model
+from texsim_features.look.statistics import COLOUR_LENGTH, DIRECTION_LENGTH
+from texsim_features.perceptual.colour import mean_colour, spread
+from texsim_features.perceptual.ranker import likeness, squared_distances
+from texsim_numerics.vectors import Floats
+
+COLOUR_WEIGHT = 0.5  # where the pattern weighs 1, so a fifth of a squared distance
+COLOUR_REACH = 22  # the difference in CIELAB units at which two colours are half alike
+_LAB_RANGE = 50
+
+
+def encoded(model: Model, statistics: Floats) -> dict[str, Floats]:
+    """For one row of statistics, or each of several. Pattern and palette are the appearance."""
+    responses, colour, direction = split(statistics)
+    pattern = (responses - model["mean"]) @ model["pattern axes"]
+    palette = colour_likeness(colour, model["colours"]) @ model["palette axes"]
+    lab = mean_colour(colour) / _LAB_RANGE
+    return {
+        "pattern": _unit(pattern),
+        "palette": COLOUR_WEIGHT * _unit(palette),
+        "lightness": lab[..., :1],
+        "hue": lab[..., 1:],
+        "contrast": np.log1p(spread(colour))[..., None] / 3,
+        "direction": direction,
+    }
+
+
+def split(statistics: Floats) -> list[Floats]:
+    """The networks' responses, the colour distribution and the directions."""
+    return np.split(statistics, [-COLOUR_LENGTH - DIRECTION_LENGTH, -DIRECTION_LENGTH], axis=-1)
+
+
+def colour_likeness(colours: Floats, known: Floats) -> Floats:
+    """It levels off, so that no colour can push a pattern's twin out of sight."""
+    return likeness(squared_distances(colours, known) / COLOUR_REACH**2)
+
+
+def _unit(vectors: Floats) -> Floats:
+    units: Floats = vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
+    return units
