@@ -13,6 +13,7 @@ from texsim_features import (
     contours,
     filters,
     gradients,
+    look,
     matrices,
     perceptual,
     structure,
@@ -21,6 +22,7 @@ from texsim_features import (
 from texsim_features.definition import FeatureError, FeatureSet
 
 _FAMILIES = (
+    look,
     perceptual,
     textons,
     contours,

@@ -37,7 +37,7 @@ def held_out_distances(model: Model | None, vectors: NDArray[Any]) -> HeldOut | 
 
 def honest_squared_distances(model: Model, vectors: Floats) -> tuple[Floats, NDArray[np.bool_]]:
     """Squared distances add up over a vector's parts, so each stage can use its own folds."""
-    start = model["appearance"].shape[1]
+    start = vectors.shape[1] - sum(each["coefficients"].shape[1] for each in stages(model).values())
     appearance = vectors[:, :start]
     total, fitted = squared_distances(appearance, appearance), np.zeros(len(vectors), bool)
     for stage in stages(model).values():

@@ -20,10 +20,13 @@ def fit_stage(
     views: Floats, groups: Integers, targets: Floats, prior: Floats, pull: float
 ) -> Model:
     """`views` is views x textures x standardised statistics; the first view is the original."""
-    count, textures, _ = views.shape
     relevance, noise = fit_relevance(views[0], groups, targets, prior, pull)
     projection = _projection(views, np.sqrt(relevance)[groups])
+    return {"relevance": relevance, **fit_regression(views, projection, targets, noise)}
 
+
+def fit_regression(views: Floats, projection: Floats, targets: Floats, noise: float) -> Model:
+    count, textures, _ = views.shape
     centres = np.concatenate(views @ projection)
     kernel = likeness(squared_distances(centres, centres)).astype(np.float64)
     kernel[np.diag_indices_from(kernel)] += noise + _VIEW_NOISE * (
@@ -31,7 +34,6 @@ def fit_stage(
     )
     coefficients = linalg.cho_solve(linalg.cho_factor(kernel), np.tile(targets, (count, 1)))
     return {
-        "relevance": relevance,
         "projection": projection,
         "centres": centres,
         "coefficients": coefficients.astype(np.float32),

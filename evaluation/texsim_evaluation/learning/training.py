@@ -17,6 +17,7 @@ from texsim_evaluation.learning.targets import target_points
 from texsim_evaluation.measures import query_scores
 from texsim_evaluation.measures.trials import trial_agreement
 from texsim_features import Feature, FeatureError, Model
+from texsim_features.look import encoding
 from texsim_features.perceptual import backbone, ranker
 from texsim_numerics.vectors import Floats
 
@@ -27,7 +28,7 @@ SHARES = (0.03, 0.1, 0.3, 1, 3)
 # The judged textures cannot show the harm that a few of them do to the rest of a collection, so
 # with this many the shares are halved.
 _FEW = 20
-_PULL = 2  # towards the relevance that Pertex gave each group of statistics
+_PULL = 2  # towards the relevance that the shipped model gives each group of statistics
 _FARTHEST_COPY = 0.075  # reaches a re-encoded or rescaled file, and few other textures
 _NEAR = 0.1  # of the median squared distance, so that a uniform collection is not all copies
 _TOLERANCE = 0.005  # a smaller gain in score counts as none
@@ -49,14 +50,17 @@ def train_ranker(feature: Feature, samples: Sequence[Any], judgements: Judgement
     """
     current = feature.model
     if current is None or not ranker.stages(current):
-        raise FeatureError(f"{feature.name} cannot learn from judgements; `perceptual` can")
+        raise FeatureError(
+            f"{feature.name} cannot learn from judgements; `look` and `perceptual` can"
+        )
     if "backbone" in current:
         backbone.check(current)
     kept = _most_judged(judgements)
     statistics = np.stack([ranker.joined(samples[index]) for index in kept])
+    read = encoding.read if feature.name == "look" else ranker.read
     lesson = _Lesson(
         ranker.with_stage(current, "own", {}),
-        statistics,
+        read(current, statistics),
         judgements.subset(judgements.ids[index] for index in kept),
     )
     before = lesson.honest_scores(current)
@@ -98,12 +102,11 @@ def _copy_groups(appearance: Floats) -> Integers:
 class _Lesson:
     """Nested cross-validation of a new stage. A fold's share is chosen on the other four."""
 
-    def __init__(self, prior: Model, statistics: Floats, judgements: Judgements) -> None:
-        self.prior, self.statistics, self.judgements = prior, statistics, judgements
-        self.z = ranker.standardised(prior, statistics)
-        self.vectors = ranker.embed(prior, statistics)
+    def __init__(self, prior: Model, reading: ranker.Reading, judgements: Judgements) -> None:
+        self.prior, self.reading, self.judgements = prior, reading, judgements
+        self.appearance, self.z = reading
+        self.vectors = ranker.assembled(prior, reading)
         self.prior_distances, _ = honest_squared_distances(prior, self.vectors)
-        self.appearance = ranker.appearance(prior, self.z)
         self.folds = deal_folds(_copy_groups(self.appearance))
         self.shares = np.array(SHARES, np.float32) * len(self.z) / (len(self.z) + _FEW)
         if self.folds.max() < FOLDS - 1:
@@ -131,7 +134,7 @@ class _Lesson:
         return ranker.with_stage(self.prior, "own", stage)
 
     def honest_scores(self, model: Model) -> NDArray[np.float64]:
-        distances, _ = honest_squared_distances(model, ranker.embed(model, self.statistics))
+        distances, _ = honest_squared_distances(model, ranker.assembled(model, self.reading))
         return _scores(distances, self.judgements)
 
     def _fit_without(self, *folds: int) -> Model:

@@ -6,9 +6,10 @@ No judgement goes into this step. `texsim_evaluation.learning.look` fits its arr
 import numpy as np
 
 from texsim_features.definition import Model
-from texsim_features.look.statistics import COLOUR_LENGTH, DIRECTION_LENGTH
-from texsim_features.perceptual.colour import mean_colour, spread
-from texsim_features.perceptual.ranker import likeness, squared_distances
+from texsim_features.look.statistics import DIRECTION_LENGTH
+from texsim_features.perceptual.colour import LENGTH as COLOUR_LENGTH
+from texsim_features.perceptual.colour import mean_and_spread
+from texsim_features.perceptual.ranker import Reading, likeness, squared_distances
 from texsim_numerics.vectors import Floats
 
 COLOUR_WEIGHT = 0.5  # where the pattern weighs 1, so a fifth of a squared distance
@@ -16,18 +17,26 @@ COLOUR_REACH = 22  # the difference in CIELAB units at which two colours are hal
 _LAB_RANGE = 50
 
 
+def read(model: Model, statistics: Floats) -> Reading:
+    """For one row of statistics, or each of several."""
+    groups = encoded(model, statistics)
+    appearance = np.concatenate([groups["pattern"], groups["palette"]], axis=-1)
+    return Reading(appearance, np.concatenate(list(groups.values()), axis=-1))
+
+
 def encoded(model: Model, statistics: Floats) -> dict[str, Floats]:
-    """For one row of statistics, or each of several. Pattern and palette are the appearance."""
+    """In groups, which training weighs separately."""
     responses, colour, direction = split(statistics)
-    pattern = (responses - model["mean"]) @ model["pattern axes"]
+    standardised = (responses - model["mean"]) / model["scale"]
+    pattern: Floats = standardised @ model["pattern axes"] * model["pattern weights"]
     palette = colour_likeness(colour, model["colours"]) @ model["palette axes"]
-    lab = mean_colour(colour) / _LAB_RANGE
+    lab, spread = mean_and_spread(colour)
     return {
         "pattern": _unit(pattern),
         "palette": COLOUR_WEIGHT * _unit(palette),
-        "lightness": lab[..., :1],
-        "hue": lab[..., 1:],
-        "contrast": np.log1p(spread(colour))[..., None] / 3,
+        "lightness": lab[..., :1] / _LAB_RANGE,
+        "hue": lab[..., 1:] / _LAB_RANGE,
+        "contrast": np.log1p(spread)[..., None] / 3,
         "direction": direction,
     }
 
@@ -39,7 +48,7 @@ def split(statistics: Floats) -> list[Floats]:
 
 def colour_likeness(colours: Floats, known: Floats) -> Floats:
     """It levels off, so that no colour can push a pattern's twin out of sight."""
-    return likeness(squared_distances(colours, known) / COLOUR_REACH**2)
+    return likeness(squared_distances(colours, known) / np.float32(COLOUR_REACH**2))
 
 
 def _unit(vectors: Floats) -> Floats:

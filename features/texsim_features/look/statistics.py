@@ -8,10 +8,10 @@ import numpy as np
 from texsim_features.margins import content
 from texsim_features.networks.dinov2 import PATCH, dinov2
 from texsim_features.networks.mobilenet import mobilenet
-from texsim_features.perceptual.colour import colour_distribution
+from texsim_features.perceptual.colour import quantile_means, small_rgb
 from texsim_features.perceptual.spectrum import Named
 from texsim_features.perceptual.statistics import Groups
-from texsim_features.picture import Picture, central_part, resized
+from texsim_features.picture import Picture, central_part
 from texsim_numerics.vectors import Floats
 
 SIDE = 224
@@ -20,26 +20,20 @@ MOST_ASPECT = 2
 MOBILENET_BLOCKS = 12
 DINOV2_BLOCKS = (6, 9, 12)
 DIRECTION_LEVELS = 3
+DIRECTION_LENGTH = 4 * DIRECTION_LEVELS
 
 _FAINT_GRADIENT = 1e-5  # a squared gradient that is noise, and has no direction
 
 
 def look_statistics(picture: Picture) -> Groups:
     """The networks' groups come first, and colour and direction last."""
-    rgb = _small_rgb(picture)
+    rgb = small_rgb(central_part(picture.shared(content), MOST_ASPECT), SIDE)
     return {
         **dict(_mobilenet_statistics(rgb)),
         **dict(_dinov2_statistics(rgb)),
-        "colour": colour_distribution(Picture(rgb)),
+        "colour": quantile_means(rgb),
         "direction": np.concatenate(list(_directions(rgb))),
     }
-
-
-def _small_rgb(picture: Picture) -> Floats:
-    pixels = central_part(picture.shared(content), MOST_ASPECT)
-    white = np.iinfo(pixels.dtype).max if pixels.dtype.kind == "u" else 1
-    small: Floats = np.clip(resized(pixels, SIDE).astype(np.float32) / white, 0, 1)
-    return small if small.ndim == 3 else np.dstack([small] * 3)
 
 
 def _mobilenet_statistics(rgb: Floats) -> Named:

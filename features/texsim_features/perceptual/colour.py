@@ -1,7 +1,10 @@
 """The colours of an image, wherever in it they lie."""
 
+from typing import Any
+
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from texsim_features.definition import FeatureSet
 from texsim_features.margins import content
@@ -17,27 +20,43 @@ _DIRECTIONS = np.array(
     + [np.roll((0, 1 / _GOLDEN, sign * _GOLDEN), turn) for sign in (1, -1) for turn in range(3)],
     np.float32,
 )
+LENGTH = QUANTILES * len(_DIRECTIONS)
 
 
 def colour_distribution(picture: Picture) -> Floats:
+    return quantile_means(picture.shared(content))
+
+
+def quantile_means(pixels: NDArray[Any]) -> Floats:
     """Eight quantile means of the CIELAB pixels along each of ten directions.
 
     The Euclidean distance between two vectors is a sliced Wasserstein distance between the two
     sets of colours. For plain colours it is exactly their CIE76 difference.
     """
-    lab = _cielab(picture).reshape(-1, 3)
+    lab = _cielab(pixels).reshape(-1, 3)
     ordered = np.sort(_DIRECTIONS @ lab.T, axis=1)
     means = [part.mean(axis=1) for part in np.array_split(ordered, QUANTILES, axis=1)]
-    vector: Floats = np.concatenate(means) / np.float32(np.sqrt(len(_DIRECTIONS) * QUANTILES))
+    vector: Floats = np.concatenate(means) / np.float32(np.sqrt(LENGTH))
     return vector
 
 
-def _cielab(picture: Picture) -> Floats:
-    pixels = picture.shared(content)
+def mean_and_spread(vectors: Floats) -> tuple[Floats, Floats]:
+    """The mean CIELAB colour behind each vector, and how far its pixels lie from that mean."""
+    quantiles = vectors.reshape(*vectors.shape[:-1], QUANTILES, len(_DIRECTIONS))
+    means = quantiles.mean(axis=-2, keepdims=True)
+    lab = means[..., 0, :] @ _DIRECTIONS * (QUANTILES / LENGTH**0.5)
+    return lab, np.linalg.norm(quantiles - means, axis=(-2, -1))
+
+
+def small_rgb(pixels: NDArray[Any], side: int) -> Floats:
+    """Decoded pixels as RGB in 0..1, with the shorter side scaled to `side`."""
     white = np.iinfo(pixels.dtype).max if pixels.dtype.kind == "u" else 1
-    small = np.clip(resized(pixels, SIDE).astype(np.float32) / white, 0, 1)
-    rgb = small if small.ndim == 3 else cv2.cvtColor(small, cv2.COLOR_GRAY2RGB)
-    return np.asarray(cv2.cvtColor(rgb, cv2.COLOR_RGB2Lab), np.float32)
+    small: Floats = np.clip(resized(pixels, side).astype(np.float32) / white, 0, 1)
+    return small if small.ndim == 3 else np.dstack([small] * 3)
+
+
+def _cielab(pixels: NDArray[Any]) -> Floats:
+    return np.asarray(cv2.cvtColor(small_rgb(pixels, SIDE), cv2.COLOR_RGB2Lab), np.float32)
 
 
 COLOUR = FeatureSet(

@@ -1,33 +1,50 @@
 """Statistics -> vector, by a model that `texsim_evaluation.learning` fits.
 
-A vector has up to three parts, end to end:
+A vector has up to four parts, end to end:
 
 appearance: a projection of the statistics that copies of one image agree on. It uses no
     judgements, and keeps textures apart that the other parts would put in one place.
 shipped: where people would place the texture, by kernel regression on Pertex.
+materials: the same, on ratings of material samples. Only `look` has it.
 own: the same, from a collection's own judgements. Only `Train` adds it.
 """
 
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from texsim_features.definition import Model
 from texsim_numerics.vectors import Floats
 
-STAGES = ("shipped", "own")
+STAGES = ("shipped", "materials", "own")
 
 _OUTLIER = 3  # standard deviations, beyond which a statistic counts for less and less
 _DOUBT = 0.2  # a prediction shorter than this is too faint to be given a direction
 
 
+class Reading(NamedTuple):
+    """What a model makes of statistics before any judgement comes into it."""
+
+    appearance: Floats
+    z: Floats  # the input of every regression
+
+
 def embed(model: Model, statistics: Floats) -> Floats:
     """The vector for one row of statistics, or one for each of several rows."""
+    return assembled(model, read(model, statistics))
+
+
+def read(model: Model, statistics: Floats) -> Reading:
     z = standardised(model, statistics)
-    judged = [stage["weight"] * placed(stage, z) for stage in stages(model).values()]
-    return np.concatenate([appearance(model, z), *judged], axis=-1, dtype=np.float32)
+    return Reading(appearance(model, z), z)
+
+
+def assembled(model: Model, reading: Reading) -> Floats:
+    judged = [stage["weight"] * placed(stage, reading.z) for stage in stages(model).values()]
+    return np.concatenate([reading.appearance, *judged], axis=-1, dtype=np.float32)
 
 
 def appearance(model: Model, z: Floats) -> Floats:
@@ -44,7 +61,15 @@ def standardised(model: Model, statistics: Floats) -> Floats:
 def placed(stage: Model, z: Floats) -> Floats:
     """Regression shrinks an unfamiliar texture towards the middle, so only direction is kept."""
     distances = squared_distances(z @ stage["projection"], stage["centres"])
-    return unit(likeness(distances) @ stage["coefficients"])
+    return unit(likeness(distances) @ stage["coefficients"]) * familiarity(stage, z)
+
+
+def familiarity(stage: Model, z: Floats) -> Floats:
+    """From 0 to 1. Judgements carry over badly, so a stage may fade away from its own kind."""
+    if "familiarity" not in stage:
+        return np.ones((), np.float32)
+    share: Floats = np.clip(z @ stage["familiarity"] + stage["familiarity offset"], 0, 1)
+    return share[..., None]
 
 
 def likeness(squared: Floats) -> Floats:
@@ -92,9 +117,13 @@ def model_path(feature: str) -> Path:
 
 @cache
 def shipped_model(feature: str) -> Model:
-    """Large arrays are kept at half precision in the file, which no processor multiplies fast."""
-    with np.load(model_path(feature), allow_pickle=False) as arrays:
+    return load_model(model_path(feature))
+
+
+def load_model(path: Path) -> Model:
+    """Large arrays are kept at low precision in the file, which no processor multiplies fast."""
+    with np.load(path, allow_pickle=False) as arrays:
         return {
-            name: array.astype(np.float32) if array.dtype == np.float16 else array
+            name: array.astype(np.float32) if array.dtype in (np.float16, np.int8) else array
             for name, array in arrays.items()
         }

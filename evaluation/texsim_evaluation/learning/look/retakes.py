@@ -18,8 +18,8 @@ def retake(pixels: Pixels, random: np.random.Generator) -> Pixels:
     view = _relit(view.astype(np.float32) / 255, random)
     view = cv2.GaussianBlur(view, (0, 0), random.uniform(0.1, 1.2))
     noise = random.standard_normal(view.shape, np.float32)
-    view += noise * np.float32(random.uniform(0, 5) * _GREY_LEVEL)
-    exposed = np.round(255 * np.clip(view, 0, 1)).astype(np.uint8)
+    noisy = view + noise * np.float32(random.uniform(0, 5) * _GREY_LEVEL)
+    exposed = np.round(255 * np.clip(noisy, 0, 1)).astype(np.uint8)
     return as_jpeg(exposed, 1, int(random.integers(55, 98)))
 
 

@@ -14,17 +14,21 @@ from scipy.spatial.distance import cdist
 from texsim_evaluation.judgements import Judgements
 from texsim_evaluation.learning.look.retakes import retake
 from texsim_evaluation.learning.shipping import read_pertex
-from texsim_evaluation.learning.views import Pixels
+from texsim_evaluation.learning.views import Pixels, as_jpeg
 from texsim_features import Picture, decode
 from texsim_features.look.statistics import look_statistics
 from texsim_features.perceptual.ranker import joined
 from texsim_numerics.vectors import Floats
 
 RETAKES = {"first": 4, "second": 1, "pertex": 2, "swatches": 2}
+THUMBNAIL_SIDE = 112
 
 
 class Sources(NamedTuple):
-    """Each array is views x textures x statistics: the originals, then their retakes."""
+    """Each array is views x textures x statistics: the originals, their retakes, and thumbnails.
+
+    The swatches are small already, and have no thumbnails.
+    """
 
     first: Floats
     second: Floats  # another photograph of each material in `first`
@@ -32,6 +36,9 @@ class Sources(NamedTuple):
     swatches: Floats
     material_judgements: Judgements
     pertex_judgements: Judgements
+
+    def views(self) -> list[Floats]:
+        return [self.first, self.second, self.pertex, self.swatches]
 
     def subset(
         self, materials: NDArray[np.bool_], pertex: NDArray[np.bool_], swatches: NDArray[np.bool_]
@@ -55,7 +62,7 @@ def read_sources(data: Path, measuring: Measuring) -> Sources:
     paths = image_paths(data)
 
     def measured(name: str) -> Floats:
-        rows = measuring(name, lambda path: _views(path, RETAKES[name]), paths[name])
+        rows = measuring(name, lambda path: _views(path, name), paths[name])
         return rows.swapaxes(0, 1)
 
     return Sources(
@@ -91,8 +98,10 @@ def statistics_of(pixels: Pixels) -> Floats:
     return joined(look_statistics(Picture(pixels)))
 
 
-def _views(path: Path, retakes: int) -> Floats:
+def _views(path: Path, source: str) -> Floats:
     pixels = decode(path)
     random = np.random.default_rng(zlib.crc32(f"{path.parent.name}/{path.name}".encode()))
-    views = [pixels, *(retake(pixels, random) for _ in range(retakes))]
+    views = [pixels, *(retake(pixels, random) for _ in range(RETAKES[source]))]
+    if source != "swatches":
+        views.append(as_jpeg(pixels, THUMBNAIL_SIDE / min(pixels.shape[:2])))
     return np.stack([statistics_of(view) for view in views])

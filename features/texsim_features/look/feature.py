@@ -1,0 +1,40 @@
+"""The default feature: pretrained networks and colour, mapped by a fitted model."""
+
+from functools import cache
+from pathlib import Path
+
+from texsim_features.definition import FeatureSet, Learning, Model
+from texsim_features.look.encoding import read
+from texsim_features.look.statistics import look_statistics
+from texsim_features.perceptual.ranker import assembled, joined, load_model
+from texsim_features.picture import Picture
+from texsim_numerics.vectors import Floats
+
+MODEL_PATH = Path(__file__).with_name("look.npz")
+
+
+def embed(model: Model, statistics: Floats) -> Floats:
+    """The vector for one row of statistics, or one for each of several rows."""
+    return assembled(model, read(model, statistics))
+
+
+@cache
+def shipped_model() -> Model:
+    return load_model(MODEL_PATH)
+
+
+def _describe(picture: Picture, model: Model) -> Floats:
+    return embed(model, joined(look_statistics(picture)))
+
+
+LOOK = FeatureSet(
+    summary="Colour, contrast and pattern, through pretrained networks; made for photographs",
+    source=(
+        "This project, over DINOv2 (Oquab et al. 2023) and MobileNetV3 (Howard et al. 2019); "
+        "fitted to Pertex (Clarke et al. 2011), material samples (Filip et al.) and ambientCG"
+    ),
+    metric="euclidean",
+    describe=_describe,
+    per_level=False,
+    learning=Learning(shipped=shipped_model, sample=look_statistics),
+)
