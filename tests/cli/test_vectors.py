@@ -18,7 +18,7 @@ FILES = {
     "bare.csv": text(ROWS),
     "pandas.csv": text([["", 0, 1, 2, 3], *ROWS]),
     "titled.csv": text([["My model"], ["id", *"wxyz"], *ROWS], ";").replace(b".", b","),
-    "book.xlsx": xlsx(data=[["texture", 1, 2, 3, 4], *ROWS]),
+    "book.xlsx": xlsx(notes=[["Read me"]], data=[["texture", 1, 2, 3, 4], *ROWS]),
 }
 
 

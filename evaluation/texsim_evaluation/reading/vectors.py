@@ -68,14 +68,14 @@ def _from_arrays(arrays: Arrays, part: str | None, has_ids: bool) -> Labelled:
 
 def _from_table(content: bytes, part: str | None, has_ids: bool) -> Labelled:
     """A row a texture. Its id comes first, unless the ids are given."""
-    parts = read_parts(content, part)
+    parts = {name: dropwhile(_is_heading, rows) for name, rows in read_parts(content, part).items()}
     filled = {name: chain([top], rows) for name, rows in parts.items() if (top := next(rows, None))}
     if len(filled) > 1:
         raise several_parts(list(filled))
     numbers = Numbers()
     names: list[str] = []
     vectors: list[NDArray[np.float64]] = []
-    for line, cells, _ in dropwhile(_is_heading, chain(*filled.values())):
+    for line, cells, _ in chain(*filled.values()):
         value = number(cells[0])
         if value is None or not has_ids:
             if value is not None and not value.is_integer():
