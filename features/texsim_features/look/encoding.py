@@ -28,7 +28,7 @@ def encoded(model: Model, statistics: Floats) -> dict[str, Floats]:
     """In groups, which training weighs separately."""
     responses, colour, direction = split(statistics)
     standardised = (responses - model["mean"]) / model["scale"]
-    pattern: Floats = standardised @ model["pattern axes"] * model["pattern weights"]
+    pattern = np.multiply(standardised @ model["pattern axes"], model["pattern weights"])
     palette = colour_likeness(colour, model["colours"]) @ model["palette axes"]
     lab, spread = mean_and_spread(colour)
     return {
