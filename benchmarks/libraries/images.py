@@ -11,7 +11,7 @@ from benchmarks.libraries.photographs import framed, quarter, snapshot
 from benchmarks.timing import DATA
 from texsim_evaluation.learning.look import sources
 from texsim_evaluation.learning.views import Pixels
-from texsim_features import decode
+from texsim_features import decode, extract
 
 SNAPSHOTS = 3  # of each material
 
@@ -54,6 +54,13 @@ def look_statistics(name: str) -> Array:
 @cache
 def class_tokens(name: str) -> Array:
     return _measured("dinov2", class_token, name)
+
+
+def lbp_histograms(name: str) -> Array:
+    """At each image's own size, which suits LBP better than an enlargement."""
+    return _measured(
+        "lbp", lambda pixels: extract(pixels, "lbp-basic", min(pixels.shape[:2])), name
+    )
 
 
 def _measured(title: str, measure: Callable[[Pixels], Array], name: str) -> Array:
