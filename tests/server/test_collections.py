@@ -18,8 +18,9 @@ from texsim_client import (
     SuppliedFeature,
     query,
 )
-from texsim_features import extract
+from texsim_features import Feature, extract
 from texsim_features.codes import basic
+from texsim_features.networks.weights import WeightsError
 
 
 def fill(client, count, features="lbp-basic", size=64):
@@ -207,3 +208,15 @@ def test_a_trained_model_survives_a_restart(tmp_path):
 def test_the_catalogue_is_served(client):
     metrics = {info.name: info.metric for info in client.list_features()}
     assert (metrics["sdot"], metrics["mrsar"]) == ("chi-square", "euclidean")
+
+
+def test_a_feature_whose_weights_cannot_be_had_is_refused_at_once(client, monkeypatch):
+    def offline(*_):
+        raise WeightsError("supply the weights")
+
+    monkeypatch.setattr(Feature, "extract", offline)
+    with pytest.raises(InvalidArgument, match="supply the weights"):
+        client.create_collection("perceptual-deep")
+    client.create_collection("lbp-basic")
+    with pytest.raises(InvalidArgument, match="supply the weights"):
+        client.update_collection(add="perceptual-deep")

@@ -9,7 +9,7 @@ from texsim.v1.collections import Catalogue, Collection, CollectionPage, Supplie
 from texsim.v1.operations import Operation
 from texsim_features import DEFAULT_SIZE
 from texsim_server.api.catalogue import feature_infos
-from texsim_server.collections.config import DEFAULT_FEATURES, new_entries
+from texsim_server.collections.config import DEFAULT_FEATURES, check_weights, new_entries
 from texsim_server.collections.training import plan_training
 from texsim_server.collections.updates import plan_update
 from texsim_server.service import Service
@@ -30,6 +30,7 @@ class CollectionsApi:
         ranker: str,
     ) -> Collection:
         entries = new_entries(features if features or supplied else DEFAULT_FEATURES, supplied)
+        check_weights(entries)
         size = DEFAULT_SIZE if size is None else size
         if not ranker and features and len(parse_ranker(features[0])) > 1:
             ranker = features[0]
@@ -63,6 +64,7 @@ class CollectionsApi:
         if add_defaults:
             add, ranker = [*add, *DEFAULT_FEATURES], ranker or DEFAULT_FEATURES[0]
         update = plan_update(collection, add, drop, add_supplied, ranker)
+        check_weights(update.add)
         return self._operations.submit(collection, update)
 
     def delete_collection(self, name: str) -> None:

@@ -23,6 +23,7 @@ from texsim.v1.textures import (
     Vector,
     as_vector,
 )
+from texsim_indexes import distance
 from texsim_server.collections.editing import update_textures
 from texsim_server.collections.ingest import ingest
 from texsim_server.collections.queries import query_vectors
@@ -102,6 +103,8 @@ class TexturesApi:
         found = self._find(collection)
         ranker = found.ranker(feature)
         a, b = (query_vectors(found, query, ranker.features).vectors for query in (first, second))
+        if len(ranker.features) == 1:  # only a mix needs the indexes, for its typical distances
+            return Comparison(distance(a[0], b[0], ranker.features[0].metric))
         return Comparison(ranker.distance(found.snapshot(ranker.features), a, b))
 
     def extract(self, collection: str, query: Query, feature: str) -> Vector:

@@ -5,10 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import cast, get_args
 
+import numpy as np
+
 from texsim.errors import FailedPrecondition, InvalidArgument
 from texsim.rankers import RankerLike, parse_ranker, ranker_text
 from texsim.v1.collections import SuppliedFeature
-from texsim_features import Feature, Metric, registry
+from texsim_features import Feature, Metric, Picture, registry
+from texsim_features.picture import MIN_SIZE
 from texsim_server.serving import limits
 from texsim_server.stores.protocol import SERVER, RecordStore
 from texsim_server.stores.records import Records
@@ -74,6 +77,13 @@ class Config:
 
 def configs_in(store: RecordStore) -> Records[Config]:
     return Records(store, SERVER, "collection", Config)
+
+
+def check_weights(entries: Sequence[FeatureEntry]) -> None:
+    """Fail at once if a network's weights cannot be had. No per-level feature runs a network."""
+    for feature in (Feature.parse(entry.name) for entry in entries if not entry.supplied_as):
+        if not feature.definition.per_level:
+            feature.extract(Picture(np.zeros((MIN_SIZE, MIN_SIZE), np.uint8), MIN_SIZE))
 
 
 def built_in_entry(feature: Feature) -> FeatureEntry:

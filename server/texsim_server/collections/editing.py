@@ -114,13 +114,13 @@ def _rename(collection: Collection, updates: Sequence[TextureUpdate]) -> list[It
         for update, result in zip(updates, commit(collection, copies), strict=True)
     }
     copied = [update for update in updates if results[update.id].outcome is Outcome.UPDATED]
-    removals = [Edit(u.id, partial(_remove, sources[u.id].row.revision)) for u in copied]
+    removals = [Edit(u.id, partial(_remove_source, sources[u.id].row)) for u in copied]
     undone = []
     for update, result in zip(copied, commit(collection, removals), strict=True):
         if result.error:
             results[update.id] = result
-            revision = _revision_of_copy(sources[update.id].row)
-            undone.append(Edit(nfc(update.new_id or ""), partial(_remove, revision)))
+            undo = partial(_remove_copy, sources[update.id].row)
+            undone.append(Edit(nfc(update.new_id or ""), undo))
     commit(collection, undone)
     return list(results.values())
 
@@ -136,7 +136,7 @@ def _copy(
     if source is None:
         raise collection.missing(update.id)
     if source.row.id == id:
-        return Outcome.UNCHANGED, _update(collection, update, taken)[1]
+        return Outcome.UNCHANGED, _update(collection, update, taken)[1]  # only another spelling
     revision = _revision_of_copy(source.row)
     row = _updated(update, source.row)._replace(key=new_key(id), id=id, revision=revision)
     if taken is None:
@@ -151,7 +151,15 @@ def _revision_of_copy(row: Row) -> int:
     return (row.key ^ row.revision) % (1 << REVISION_BITS)
 
 
-def _remove(revision: int, stored: StoredTexture | None) -> Decision:
-    if stored and stored.row.revision != revision:
-        raise FailedPrecondition(f"texture {stored.row.id!r} changed while it was being renamed")
-    return Outcome.DELETED, Write(stored.row, None) if stored else None
+def _remove_source(source: Row, stored: StoredTexture | None) -> Decision:
+    if stored is None or stored.row.key != source.key:
+        return Outcome.DELETED, None  # it has gone already, and the copy may be all that is left
+    if stored.row.revision != source.revision:
+        raise FailedPrecondition(f"texture {source.id!r} changed while it was being renamed")
+    return Outcome.DELETED, Write(stored.row, None)
+
+
+def _remove_copy(source: Row, stored: StoredTexture | None) -> Decision:
+    if stored is None or stored.row.revision != _revision_of_copy(source):
+        return Outcome.UNCHANGED, None
+    return Outcome.DELETED, Write(stored.row, None)

@@ -9,6 +9,7 @@ import pytest
 from tests.servers import pattern, png
 from texsim_client import (
     AlreadyExists,
+    FailedPrecondition,
     InvalidArgument,
     Item,
     Not,
@@ -19,6 +20,7 @@ from texsim_client import (
     TextureUpdate,
     query,
 )
+from texsim_server.collections import editing
 
 IMAGES = [png(pattern(seed)) for seed in range(8)]
 DIGESTS = [hashlib.sha256(image).hexdigest() for image in IMAGES]
@@ -151,12 +153,39 @@ def test_a_rename_keeps_everything_and_overwrites_nothing(client, other):
 
 def test_a_rename_that_was_cut_short_loses_nothing_and_can_be_repeated(client, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr("texsim_server.collections.editing._remove", lambda *_: 1 / 0)
+        patch.setattr("texsim_server.collections.editing._remove_source", lambda *_: 1 / 0)
         with pytest.raises(Exception, match="internal error"):
             client.rename("a", "c")
     assert client.get_image("a") == IMAGES[0]
     client.rename("a", "c")
     assert [texture.id for texture in client.list_textures()] == ["b", "c"]
+
+
+def between_copy_and_delete(monkeypatch, work):
+    commit = editing.commit
+
+    def commit_and_work(*arguments):
+        monkeypatch.setattr(editing, "commit", commit)
+        results = commit(*arguments)
+        work()
+        return results
+
+    monkeypatch.setattr(editing, "commit", commit_and_work)
+
+
+def test_two_alike_renames_at_once_keep_the_texture(client, other, monkeypatch):
+    between_copy_and_delete(
+        monkeypatch, lambda: (other.rename("a", "c"), other.add("a", IMAGES[2]))
+    )
+    client.rename("a", "c")
+    assert [client.get_image(id) for id in "ca"] == [IMAGES[0], IMAGES[2]]
+
+
+def test_a_rename_gives_way_to_metadata_that_is_written_meanwhile(client, other, monkeypatch):
+    between_copy_and_delete(monkeypatch, lambda: other.set_metadata("a", {"n": "1"}))
+    with pytest.raises(FailedPrecondition, match="changed"):
+        client.rename("a", "c")
+    assert {t.id: t.metadata for t in client.list_textures()} == {"a": {"n": "1"}, "b": {}}
 
 
 def test_both_unicode_forms_mean_one_id_and_one_value(client, other):
