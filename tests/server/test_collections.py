@@ -1,11 +1,14 @@
 import dataclasses
+import json
 import threading
 import time
 
 import numpy as np
 import pytest
+from typer.testing import CliRunner
 
 from tests.servers import local_server, pattern, png
+from texsim_cli.main import app
 from texsim_client import (
     AlreadyExists,
     Cancelled,
@@ -33,9 +36,10 @@ def names(client):
     return [feature.name for feature in client.get_collection().features]
 
 
-def test_a_new_collection_has_the_perceptual_feature_at_size_1024(client):
+def test_a_new_collection_has_the_default_features_at_size_1024(client):
     collection = client.create_collection()
-    assert (names(client), collection.size, collection.texture_count) == (["perceptual"], 1024, 0)
+    assert names(client) == ["look", "perceptual", "colour"]
+    assert (collection.ranker, collection.size, collection.texture_count) == ("look", 1024, 0)
     assert collection in list(client.list_collections())
     assert client.search(pattern(0)).hits == []
     with pytest.raises(AlreadyExists):
@@ -220,3 +224,17 @@ def test_a_feature_whose_weights_cannot_be_had_is_refused_at_once(client, monkey
     client.create_collection("lbp-basic")
     with pytest.raises(InvalidArgument, match="supply the weights"):
         client.update_collection(add="perceptual-deep")
+
+
+def test_the_command_sets_the_ranker_and_adds_the_defaults(server, client, monkeypatch):
+    monkeypatch.setattr("texsim_server.api.collections.DEFAULT_FEATURES", ("colour",))
+
+    def ranker_after(*arguments):
+        target = ["--server", server.address, "--collection", client.collection, "--json"]
+        printed = CliRunner().invoke(app, ["collection", *arguments, *target]).stdout
+        return json.loads(printed)["collections"][0]["ranker"]
+
+    features = ["--feature", "lbp-basic", "--feature", "mrsar"]
+    assert ranker_after("create", *features, "--ranker", "mrsar") == "mrsar"
+    assert ranker_after("update", "--ranker", "mrsar lbp-basic@2") == "lbp-basic@2 mrsar@1"
+    assert ranker_after("update", "--add-defaults") == "colour"

@@ -18,7 +18,7 @@ def speckled(seed, bright):
 
 @pytest.fixture
 def library(client):
-    client.create_collection(size=128)
+    client.create_collection("perceptual", size=128)
     client.ingest(Item(f"t{n}", speckled(n, n % 2), {"side": str(n % 2)}) for n in range(COUNT))
     return client
 

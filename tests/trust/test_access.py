@@ -78,7 +78,7 @@ def test_the_client_names_the_refusal(guarded):
     with Client(guarded.address) as client, pytest.raises(Unauthenticated, match="TEXSIM_API_KEY"):
         client.add("a", pattern(0))
     with Client(guarded.address, api_key=READER) as client, pytest.raises(PermissionDenied):
-        client.create_collection()
+        client.create_collection("lbp-basic")
     with pytest.raises(InvalidArgument) as refusal:
         Client(guarded.address, api_key=f"{WRITER}\nother: header")
     assert WRITER not in str(refusal.value)

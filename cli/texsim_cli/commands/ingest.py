@@ -27,7 +27,9 @@ def ingest(
     paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Files and folders.")],
     feature: Annotated[
         list[str] | None,
-        typer.Option(metavar="F", help="Compute this feature. Repeatable. [default: perceptual]"),
+        typer.Option(
+            metavar="F", help="A feature. Repeatable. [default: look, perceptual, colour]"
+        ),
     ] = None,
     size: Annotated[
         int | None,

@@ -303,7 +303,9 @@ class TrainRequest(_message.Message):
     TRUTH_FIELD_NUMBER: _builtins.int
     collection: _builtins.str
     feature: _builtins.str
-    """Default: the collection's first ranker if a truth is named, else its first texton feature."""
+    """Default: the first feature that can learn from the truth or, with none, the first texton
+    feature. Those of the collection's ranker come first.
+    """
     truth: _builtins.str
     """The ground truth to fit a ranker to. Dictionaries need none."""
     def __init__(

@@ -30,7 +30,6 @@ class CollectionsApi:
         ranker: str,
     ) -> Collection:
         entries = new_entries(features if features or supplied else DEFAULT_FEATURES, supplied)
-        check_weights(entries)
         size = DEFAULT_SIZE if size is None else size
         if not ranker and features and len(parse_ranker(features[0])) > 1:
             ranker = features[0]

@@ -16,7 +16,7 @@ from texsim_server.serving import limits
 from texsim_server.stores.protocol import SERVER, RecordStore
 from texsim_server.stores.records import Records
 
-DEFAULT_FEATURES = ("perceptual",)  # of a new collection; the first is its ranker
+DEFAULT_FEATURES = ("look", "perceptual", "colour")  # of a new collection; the first is its ranker
 MODEL = "model"  # the kind of record that holds a collection's own model
 
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from texsim.errors import Cancelled, InvalidArgument, ResourceExhausted, TexsimError, Unavailable
 from texsim_features.picture import MAX_SIZE, MIN_SIZE
 from texsim_server.collections.collection import Collection, Resources
-from texsim_server.collections.config import Config, FeatureEntry, configs_in
+from texsim_server.collections.config import Config, FeatureEntry, check_weights, configs_in
 from texsim_server.collections.editing import normalise_stored_text
 from texsim_server.extraction.executors import Executor
 from texsim_server.serving import limits
@@ -70,6 +70,7 @@ class CollectionRegistry:
     ) -> Collection:
         limits.check_name(name, "collection")
         check_size(size)
+        check_weights(features)
         config = Config(name, secrets.token_hex(6), size, tuple(features), is_normalised=True)
         self.configs.create(name, config.with_ranker(ranker))
         collection = self.get(name)

@@ -38,7 +38,9 @@ class TrainingReport:
 
 def plan_training(collection: Collection, name: str, truth: str) -> Train:
     """Check a request, and choose its feature if it names none."""
-    features = collection.ranker(name).features if name else collection.features()
+    features = collection.ranker(name).features
+    if not name:
+        features += [feature for feature in collection.features() if feature not in features]
     learners = {
         feature.name: learning
         for feature in features
@@ -51,7 +53,9 @@ def plan_training(collection: Collection, name: str, truth: str) -> Train:
         if not learners:
             raise InvalidArgument(f"there is no model to train in {names}")
         if truth:
-            raise InvalidArgument(f"{names} cannot learn from judgements; `perceptual` can")
+            raise InvalidArgument(
+                f"{names} cannot learn from judgements; `look` and `perceptual` can"
+            )
         raise InvalidArgument(f"{', '.join(learners)} learns from judgements: name a ground truth")
     if truth:
         _judgements(collection, truth)
