@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
+from texsim_cli.folders.selection import is_system_folder
 from texsim_cli.output import ShowProgress
 from texsim_client import Client, NotFound, Texture
 from texsim_evaluation.tables import as_text
@@ -105,7 +106,9 @@ class FileNames:
 
 def _is_safe(name: str) -> bool:
     return len(name.encode()) <= MAX_PATH_BYTES and all(
-        len(part.encode()) <= MAX_NAME_BYTES and not _UNSAFE.search(part)
+        len(part.encode()) <= MAX_NAME_BYTES
+        and not _UNSAFE.search(part)
+        and not is_system_folder(part)
         for part in name.split("/")
     )
 

@@ -11,6 +11,19 @@ from texsim_features.thumbnails import thumbnail
 CUT_SHORT = FILES["jpeg rgb"][:2000] + b"\xff\xd9"
 
 
+def test_a_stored_file_that_would_be_refused_today_breaks_nothing(client, monkeypatch):
+    client.create_collection("colour", size=64)
+    client.add("whole", FILES["jpeg rgb"])
+    with monkeypatch.context() as lenient:
+        lenient.setattr("texsim_features.reading.formats.jpeg.StoredImage", bytes)
+        client.add("cut short", CUT_SHORT)
+    client.wait(client.update_collection(add="lbp-basic"))
+    for region in (None, (0, 0, 0.5, 0.5)):
+        hits = client.search(id="cut short", region=region, feature="lbp-basic").hits
+        assert [hit.id for hit in hits] == ["whole"]
+    assert decode(client.get_image("cut short", thumbnail=True)).shape == (256, 256, 3)
+
+
 def test_every_interface_takes_every_format(server, client, api, tmp_path):
     client.create_collection("colour", size=64)
     for name, content in {**FILES, "cut short": CUT_SHORT}.items():

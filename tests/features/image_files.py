@@ -2,6 +2,7 @@
 
 import io
 import itertools
+import shutil
 import struct
 import subprocess
 import tempfile
@@ -11,6 +12,7 @@ from pathlib import Path
 import imagecodecs
 import numpy as np
 import OpenEXR
+import pytest
 import tifffile
 from PIL import Image
 from psd_tools import PSDImage
@@ -67,7 +69,10 @@ def converted(content, suffix, command):
         source = Path(folder, "in.png" if content.startswith(b"\x89PNG") else "in.jpg")
         source.write_bytes(content)
         result = source.with_name(f"out{suffix}")
-        subprocess.run(command(source, result), check=True, capture_output=True)
+        arguments = command(source, result)
+        if not shutil.which(arguments[0]):
+            pytest.skip(f"there is no {arguments[0]} on PATH")
+        subprocess.run(arguments, check=True, capture_output=True)
         return result.read_bytes()
 
 
@@ -215,7 +220,6 @@ LOSSLESS = {
     "psd saved selections": (flat_psd(np.dstack([RGB, HOLE, HOLE])), RGB),
     "jxl": (imagecodecs.jpegxl_encode(RGB, lossless=True), RGB),
     "jxl grey": (imagecodecs.jpegxl_encode(GREY, lossless=True, usecontainer=True), GREY),
-    "jxl 16-bit": (jpeg_xl(imagecodecs.png_encode(DEEP), "-d", "0"), DEEP),
     "jp2": (saved(RGB, "JPEG2000"), RGB),
     "jp2 16-bit": (imagecodecs.jpeg2k_encode(DEEP, 0), DEEP),
     "j2k grey": (saved(GREY, "JPEG2000", no_jp2=True), GREY),
@@ -249,8 +253,6 @@ LOSSY = {
         tiff_with_preview(GREY, subifds=1, compression="jpeg", compressionargs={"level": 98}),
         GREY,
     ),
-    "heic": (heif(saved(RGB, "PNG")), RGB),
-    "heic 10-bit": (heif(imagecodecs.png_encode(RGB * np.uint16(257))), RGB),
     "avif": (saved(RGB, "AVIF", quality=98, subsampling="4:4:4"), RGB),
     "jxl lossy": (imagecodecs.jpegxl_encode(RGB, distance=0.2), RGB),
     "exr": (exr({"RGB": LIGHT.astype(np.float16)}), RGB),
@@ -267,6 +269,11 @@ LOSSY = {
     "dds bc1 srgb": (dds(72, saved(_BLOCKS, "DDS", pixel_format="DXT1")[128:]), _BLOCKS),
     "webp lossy": (saved(RGB, "WEBP", quality=98), RGB),
 }
+
+if shutil.which("heif-enc") and shutil.which("cjxl"):
+    LOSSLESS["jxl 16-bit"] = (jpeg_xl(imagecodecs.png_encode(DEEP), "-d", "0"), DEEP)
+    LOSSY["heic"] = (heif(saved(RGB, "PNG")), RGB)
+    LOSSY["heic 10-bit"] = (heif(imagecodecs.png_encode(RGB * np.uint16(257))), RGB)
 
 
 def on_byte_scale(pixels):

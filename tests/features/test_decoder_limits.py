@@ -79,7 +79,7 @@ def claiming(side):
         "ppm": b"P6 %d %d 255 " % (side, side),
         "tiff": retagged(tiff(RGB), ImageWidth=side, ImageLength=side, RowsPerStrip=side),
         "tiff-tiles": retagged(FILES["tiff tiled"], TileWidth=4 * side, TileLength=4 * side),
-        "heic": re.sub(rb"(?s)ispe.{12}", lambda _: extent, FILES["heic"]),
+        "heic": re.sub(rb"(?s)ispe.{12}", lambda _: extent, files.heif(FILES["png rgb"])),
         "avif": patched("avif", b"ispe", 8, ">II", side, side),
         "jxl": jpeg_xl_header(side),
         "jp2": patched("jp2", b"\xff\x4f\xff\x51", 8, ">II", side, side),

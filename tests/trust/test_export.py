@@ -16,7 +16,7 @@ from texsim_client import Item, SuppliedFeature
 ORDINARY = ["Oak", "wood/pine 2.v3", "wood/écorce/木目", "a"]
 AWKWARD = [
     *("../up", "/root", "a/../../up", "C:\\x", "a//b", "dir/", ".hidden", "nul", "dot./x"),
-    *("oak", "a.png/b", "METADATA.JSON/x", "é" * 300, "'); DROP TABLE textures; --?"),
+    *("oak", "a.png/b", "@eaDir/c", "METADATA.JSON/x", "é" * 300, "'); DROP TABLE textures; --?"),
 ]
 
 

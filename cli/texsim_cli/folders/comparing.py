@@ -67,7 +67,8 @@ class Comparison:
                 shared[pair] += 1
                 same[pair] += self.is_same(file)
         # Two suppliers' folders may share nothing but a logo.
-        held = Counter(source.folder for source in self.sources.values())
+        prefix = self.found.prefix
+        held = Counter(each.folder for id, each in self.sources.items() if id.startswith(prefix))
         return {
             (old, new)
             for (old, new), count in same.items()
