@@ -90,7 +90,8 @@ def _built(feature: str, count: int) -> Iterator[Index]:
             index.add(len(index) + np.arange(len(block)), block)
         index.settle()
         sizes = (
-            f"{path.name} {path.stat().st_size / count:,.0f}" for path in Path(folder).iterdir()
+            f"{path.name} {512 * path.stat().st_blocks / count:,.0f}"
+            for path in Path(folder).iterdir()
         )
         print(f"  {count:,} x {feature}; bytes a texture on disk: {', '.join(sizes)}")
         yield index

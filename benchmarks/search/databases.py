@@ -12,14 +12,13 @@ from texsim_client import query
 from texsim_numerics.vectors import Floats
 
 COUNT = 100_000
-TRIED = 200  # queries on which LanceDB's settings are chosen
 
 
 def peers() -> None:
     """100,000 rows through our client, beside LanceDB in the caller's process."""
     rows, queries = vectors.rows(COUNT), list(vectors.queries())
     truth = vectors.nearest(rows)
-    ((name, (search, _)),) = quickest(_lancedb_ladders(rows), queries[:TRIED], truth).items()
+    ((name, (search, _)),) = quickest(_lancedb_ladders(rows), queries, truth).items()
     with served.serving(served.data_folder(COUNT)) as (_, client):
         entries: dict[str, Any] = {
             "texsim": (served.search_of(client), queries),
@@ -57,9 +56,9 @@ def _lancedb_ladders(rows: Floats) -> list[dict[str, Search]]:
     """Three kinds of index, those that quantise with and without re-ranking by full vectors."""
     ladders: list[dict[str, Search]] = []
     for kind, setting, efforts, refinements in (
-        ("IVF_HNSW_SQ", "ef", (20, 32, 64, 128, 256, 512), (0, 2)),
-        ("IVF_SQ", "nprobes", (4, 6, 8, 12, 16, 24), (0, 2)),
-        ("IVF_FLAT", "nprobes", (4, 6, 8, 12, 16, 24), (0,)),
+        ("IVF_HNSW_SQ", "ef", (20, 32, 48, 64, 128, 256), (0, 2)),
+        ("IVF_SQ", "nprobes", (6, 8, 12, 16, 24, 32), (0, 2)),
+        ("IVF_FLAT", "nprobes", (6, 8, 12, 16, 24, 32), (0,)),
     ):
         search = partial(_search, lancedb_table(rows, kind), setting)
         for refine in refinements:

@@ -22,7 +22,7 @@ from texsim_numerics.vectors import Floats
 
 FEATURE = os.environ.get("TEXSIM_BENCH_FEATURE", "look")
 REAL = int(os.environ.get("TEXSIM_BENCH_REAL", "5000"))
-FOLDER = CACHE / f"{FEATURE}-{REAL}"
+FOLDER = CACHE / f"{Feature.parse(FEATURE).identity}-{REAL}"
 IMAGES = ("pertex/images/*.png", "kth-tips/*/*.jpg", "material-samples/*/*.jpg", "swatches/*/*")
 QUERIES = 500
 SIZE = 256
