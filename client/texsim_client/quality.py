@@ -184,13 +184,15 @@ class QualityCalls(Connection):
         name: str,
         *,
         truth: str = "",
-        feature: str = "",
+        feature: RankerLike = "",
         minimums: Mapping[str, float] | None = None,
+        maximums: Mapping[str, float] | None = None,
         max_drop: float | None = None,
         interval_seconds: float | None = None,
     ) -> Monitor:
-        """Start watching. The first check runs now, and sets the baseline."""
-        watch = Watch(truth, feature, minimums or {}, max_drop, interval_seconds)
+        """Start watching a ranker, by default the collection's. The first check runs now."""
+        ranker = ranker_text(feature) if feature else ""
+        watch = Watch(truth, ranker, minimums or {}, max_drop, interval_seconds, maximums or {})
         return self._call(
             "CreateMonitor", Monitor, collection=self.collection, name=name, watch=watch
         )
@@ -206,7 +208,7 @@ class QualityCalls(Connection):
         self._send("DeleteMonitor", collection=self.collection, name=name)
 
     def run_monitor(self, name: str, *, rebaseline: bool = False) -> Monitor:
-        """Check now. With `rebaseline`, today's scores become the ones to keep to."""
+        """Check now. With `rebaseline`, today's readings become the ones to keep to."""
         return self._call(
             "RunMonitor", Monitor, collection=self.collection, name=name, rebaseline=rebaseline
         )

@@ -155,6 +155,7 @@ class Watch:
     minimums: Mapping[str, float] = field(default_factory=dict)
     max_drop: float | None = None
     interval_seconds: float | None = None
+    maximums: Mapping[str, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -175,6 +176,7 @@ class Monitor:
     firing: bool = False
     last_check: Check | None = None
     undelivered_alerts: int = 0
+    firing_since: datetime | None = None
 
 
 @dataclass(frozen=True)

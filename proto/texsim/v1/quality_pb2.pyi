@@ -1070,23 +1070,53 @@ class Watch(_message.Message):
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 
+    @_typing.final
+    class MaximumsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.float
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.float = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     TRUTH_FIELD_NUMBER: _builtins.int
     FEATURE_FIELD_NUMBER: _builtins.int
     MINIMUMS_FIELD_NUMBER: _builtins.int
     MAX_DROP_FIELD_NUMBER: _builtins.int
     INTERVAL_SECONDS_FIELD_NUMBER: _builtins.int
+    MAXIMUMS_FIELD_NUMBER: _builtins.int
     truth: _builtins.str
-    """Without one, only the index's recall is watched."""
+    """Without one, the traffic and the index's recall are watched."""
     feature: _builtins.str
-    """Default: whichever is the collection's first at each check."""
+    """A ranker: a feature or a mix. Default: whichever is the collection's own at each check."""
     max_drop: _builtins.float
-    """The share of its baseline that a measure may lose, 0 to 1. Default 0.05."""
+    """The share of its baseline that a measure may lose, 0 to 1. Default 0.05. "kept-hits" may
+    always lose 0.2.
+    """
     interval_seconds: _builtins.float
     """At least 1. Default 3,600. Checks also follow changes."""
     @_builtins.property
     def minimums(self) -> _containers.ScalarMap[_builtins.str, _builtins.float]:
-        """The least allowed of any measure, such as "g@10"; of "present", the share of judged textures
-        still there (default 0.95); and of "index-recall" (default 0.9).
+        """The least allowed of any measure, such as "g@10", as Evaluate scores it; of "present", the
+        share of judged textures still there (default 0.95); of "index-recall" (default 0.9); and of
+        "kept-hits", the share of good hits that searches of the whole collection keep.
+        """
+
+    @_builtins.property
+    def maximums(self) -> _containers.ScalarMap[_builtins.str, _builtins.float]:
+        """The most allowed of "copied-hits" and "unjudged-hits", and of the traffic's "empty-results",
+        "top-distance" and "query-drift". For traffic, it replaces the limit that the baseline sets.
         """
 
     def __init__(
@@ -1097,10 +1127,11 @@ class Watch(_message.Message):
         minimums: _abc.Mapping[_builtins.str, _builtins.float] | None = ...,
         max_drop: _builtins.float | None = ...,
         interval_seconds: _builtins.float | None = ...,
+        maximums: _abc.Mapping[_builtins.str, _builtins.float] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_interval_seconds", b"_interval_seconds", "_max_drop", b"_max_drop", "interval_seconds", b"interval_seconds", "max_drop", b"max_drop"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_interval_seconds", b"_interval_seconds", "_max_drop", b"_max_drop", "feature", b"feature", "interval_seconds", b"interval_seconds", "max_drop", b"max_drop", "minimums", b"minimums", "truth", b"truth"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_interval_seconds", b"_interval_seconds", "_max_drop", b"_max_drop", "feature", b"feature", "interval_seconds", b"interval_seconds", "max_drop", b"max_drop", "maximums", b"maximums", "minimums", b"minimums", "truth", b"truth"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__interval_seconds: _TypeAlias = _typing.Literal["interval_seconds"]  # noqa: Y015
     _WhichOneofArgType__interval_seconds: _TypeAlias = _typing.Literal["_interval_seconds", b"_interval_seconds"]  # noqa: Y015
@@ -1145,13 +1176,16 @@ class Check(_message.Message):
     ALERT_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     feature: _builtins.str
+    """The ranker."""
     alert: _builtins.str
     """"firing" or "recovered" if this check changed the monitor's state."""
     @_builtins.property
     def time(self) -> _timestamp_pb2.Timestamp: ...
     @_builtins.property
     def readings(self) -> _containers.ScalarMap[_builtins.str, _builtins.float]:
-        """For a model fitted to the judged textures, these are its fitted scores."""
+        """Scores are cross-validated, as in Evaluate. Those of traffic are absent until there have been
+        200 searches.
+        """
 
     @_builtins.property
     def problems(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
@@ -1205,6 +1239,7 @@ class Monitor(_message.Message):
     FIRING_FIELD_NUMBER: _builtins.int
     LAST_CHECK_FIELD_NUMBER: _builtins.int
     UNDELIVERED_ALERTS_FIELD_NUMBER: _builtins.int
+    FIRING_SINCE_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     firing: _builtins.bool
     undelivered_alerts: _builtins.int
@@ -1217,6 +1252,10 @@ class Monitor(_message.Message):
     def baseline(self) -> _containers.ScalarMap[_builtins.str, _builtins.float]: ...
     @_builtins.property
     def last_check(self) -> Global___Check: ...
+    @_builtins.property
+    def firing_since(self) -> _timestamp_pb2.Timestamp:
+        """Set while it is firing. The present cause is in `last_check`."""
+
     def __init__(
         self,
         *,
@@ -1226,10 +1265,11 @@ class Monitor(_message.Message):
         firing: _builtins.bool = ...,
         last_check: Global___Check | None = ...,
         undelivered_alerts: _builtins.int = ...,
+        firing_since: _timestamp_pb2.Timestamp | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["last_check", b"last_check", "watch", b"watch"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["firing_since", b"firing_since", "last_check", b"last_check", "watch", b"watch"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["baseline", b"baseline", "firing", b"firing", "last_check", b"last_check", "name", b"name", "undelivered_alerts", b"undelivered_alerts", "watch", b"watch"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["baseline", b"baseline", "firing", b"firing", "firing_since", b"firing_since", "last_check", b"last_check", "name", b"name", "undelivered_alerts", b"undelivered_alerts", "watch", b"watch"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1364,7 +1404,7 @@ class RunMonitorRequest(_message.Message):
     collection: _builtins.str
     name: _builtins.str
     rebaseline: _builtins.bool
-    """Take this check's scores as the baseline."""
+    """Take this check's readings as the baseline."""
     def __init__(
         self,
         *,
