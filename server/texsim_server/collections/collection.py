@@ -25,6 +25,7 @@ from texsim_server.serving.admission import PATIENCE_SECONDS, reserve
 from texsim_server.serving.cancellation import holding
 from texsim_server.stores.protocol import Row, Store, StoredTexture
 from texsim_server.stores.records import Records
+from texsim_server.telemetry.searches import SearchLog
 
 # Kept among a texture's vectors, so that it goes when the texture does.
 THUMBNAIL = f"thumbnail-{READING_VERSION}"
@@ -54,6 +55,7 @@ class Collection:
         self.cache = resources.cache / config.scope
         self.originals = Originals(self.store, self.scope, self.size, self.executor)
         self.follower = Follower(self.store, self.scope, self.originals)
+        self.searches = SearchLog()
         self._resources = resources
         self._features: dict[FeatureEntry, StoredFeature] = {}
         # Parsing them again would take a quarter of a small search.
