@@ -1,0 +1,1 @@
+"""Which changes to a library fire a monitor."""
