@@ -41,8 +41,8 @@ def main() -> None:
         times = [cpu_seconds(partial(read, content), 9) for read in (decode, by_pillow, by_opencv)]
         print(name, *(f"{1000 * seconds:.1f}" for seconds in times), sep="\t")
 
-    features = [Feature.parse(name) for name in ("perceptual", "colour")]
-    print("JPEG: whole by OpenCV, whole by texsim, as `perceptual` and `colour` need it (ms)")
+    features = [Feature.parse(name) for name in ("look", "perceptual", "colour")]
+    print("JPEG: whole by OpenCV, whole by texsim, as the default features need it (ms)")
     for name, (down, across) in {"4032 x 3024": (3024, 4032), "4096 x 4096": (4096, 4096)}.items():
         content = saved(np.tile(colour, (4, 4, 1))[:down, :across], "JPEG")
         readers = (by_opencv, decode, partial(picture_for, features, size=DEFAULT_SIZE))

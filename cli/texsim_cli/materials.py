@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 MATERIAL, MAP = "material", "map"  # the metadata keys
@@ -30,8 +31,8 @@ _QUALIFIER = rf"{_RESOLUTION}|jpg|png|exr|var\d+"
 _MAPS = "|".join(f"(?P<{name}>{spelling})" for name, spelling in _SPELLINGS.items())
 _QUALIFIERS = rf"(_({_QUALIFIER}))+"
 _MAP_AND_NUMBER = rf"(^|_)({_MAPS})(_?\d{{1,2}})?"
-_WORKFLOW = "_metalness|_specular"  # Poliigon puts this after the resolution
-_ENDING = f"({_QUALIFIERS})?{_MAP_AND_NUMBER}({_QUALIFIERS}({_WORKFLOW})?)?$"
+_WORKFLOW = "(?-i:_METALNESS|_SPECULAR)"  # Poliigon puts this after the resolution
+_ENDING = f"{_MAP_AND_NUMBER}({_QUALIFIERS}({_WORKFLOW})?)?$"
 _MAP_ENDING = re.compile(_ENDING.replace("_", "[-_. ]"), re.IGNORECASE)
 _QUALIFIERS_ENDING = re.compile(_QUALIFIERS.replace("_", "[-_. ]") + "$", re.IGNORECASE)
 # "tile_rough" and "tile_gloss" may be two products; nobody sells "tile_displacement".
@@ -54,16 +55,24 @@ def read_name(id: str) -> Member:
     """
     folder, _, name = id.rpartition("/")
     ending = _MAP_ENDING.search(name)
-    stem = name[: ending.start()] if ending else _QUALIFIERS_ENDING.sub("", name)
+    stem = _QUALIFIERS_ENDING.sub("", name[: ending.start()] if ending else name)
     kind = next(kind for kind in _SPELLINGS if ending[kind]) if ending else None
-    # A download's own folder, such as Wood049_2K-JPG/, adds nothing to the name.
-    parents = folder.split("/") if folder else []
-    names = [_QUALIFIERS_ENDING.sub("", f"_{parent}").lower()[1:] for parent in parents]
+    return Member(_material_name(folder, stem), kind)
+
+
+def _material_name(folder: str, stem: str) -> str:
+    """A download's own folder, such as Wood049_2K-JPG/, adds nothing to the name."""
+    parents, names = folder.split("/") if folder else [], _plain_names(folder)
     if stem and stem.lower() in names:
         parents = parents[: names.index(stem.lower())]
-    elif names and not names[-1]:  # a folder for each resolution
+    elif parents and not names[-1]:  # a folder for each resolution
         parents.pop()
-    return Member("/".join([*parents, stem] if stem else parents) or MATERIAL, kind)
+    return "/".join([*parents, stem] if stem else parents) or MATERIAL
+
+
+@lru_cache(maxsize=64)
+def _plain_names(folder: str) -> list[str]:
+    return [_QUALIFIERS_ENDING.sub("", f"_{name}").lower()[1:] for name in folder.split("/")]
 
 
 def find_materials(sizes: Mapping[str, int]) -> dict[str, Member]:

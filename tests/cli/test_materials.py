@@ -43,6 +43,11 @@ def test_ordinary_names_make_no_material(ids):
     assert not any(found(*ids))
 
 
+def test_a_material_may_be_named_like_a_map():
+    members = found("Metal03_2K_Color", "Metal03_2K_Metalness")
+    assert members == [("Metal03", "colour"), ("Metal03", "metalness")]
+
+
 def test_a_bare_name_is_the_colour_map_unless_there_is_one():
     assert found("brick", "brick_normal")[0] == ("brick", "colour")
     assert found("brick", "brick_normal", "brick_col")[0] == ("brick", "preview")

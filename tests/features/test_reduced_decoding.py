@@ -23,7 +23,7 @@ def rows(specs, image, size=1024, region=None):
 
 def test_a_jpeg_is_decoded_no_larger_than_the_most_demanding_feature_needs(photographs):
     assert rows(["colour"], photographs[0]) == 378
-    assert rows(["colour", "perceptual"], photographs[0]) == 756
+    assert rows(["look", "colour", "perceptual"], photographs[0]) == 756
     assert rows(["colour", "lbp-basic"], photographs[0]) == 3024
     assert rows(["lbp-basic"], photographs[0], size=512) == 1512
 

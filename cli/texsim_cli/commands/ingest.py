@@ -1,5 +1,6 @@
 """texsim ingest"""
 
+import gc
 import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -71,6 +72,8 @@ def ingest(
 
     if watch and dry_run:
         raise typer.BadParameter("give --watch or --dry-run, not both")
+    # A large library makes many lasting objects, which frequent collections would scan in vain.
+    gc.set_threshold(50_000)
     labels = dict(map(_entry, metadata or ()))
     policy = Policy(lambda file: labels, replace, prune)
     walk = partial(survey, paths, Selection(include or (), exclude or ()), prefix)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from texsim_features.definition import FeatureSet, Learning, Model
 from texsim_features.look.encoding import read
-from texsim_features.look.statistics import look_statistics
+from texsim_features.look.statistics import SIDE, look_statistics
 from texsim_features.perceptual.ranker import assembled, joined, load_model
 from texsim_features.picture import Picture
 from texsim_numerics.vectors import Floats
@@ -36,5 +36,6 @@ LOOK = FeatureSet(
     metric="euclidean",
     describe=_describe,
     per_level=False,
+    side=SIDE,
     learning=Learning(shipped=shipped_model, sample=look_statistics),
 )
