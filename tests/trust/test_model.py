@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
 from tests.servers import local_server
-from texsim_client import Client, Item, Not, Outcome, SuppliedFeature
+from texsim_client import Client, Item, Not, Outcome, SuppliedFeature, TextureUpdate
+from texsim_server.collections.metadata import nfc
 
 IDS = st.sampled_from(["a", "A", "a/b", "é", "e\u0301", "'\"\\%_", "1", "01"])
 VECTORS = st.tuples(st.integers(0, 2), st.integers(0, 2))
@@ -42,14 +43,27 @@ class Library(RuleBasedStateMachine):
     def ingest(self, textures):
         results = self.client.ingest(Item(id, None, m, {"v": v}) for id, v, m in textures)
         for (id, *content), result in zip(textures, results, strict=True):
-            old, self.model[id] = self.model.get(id), content
+            old, self.model[nfc(id)] = self.model.get(nfc(id)), content
             changed = Outcome.CREATED if old is None else Outcome.REPLACED
             assert result.outcome is (Outcome.UNCHANGED if old == content else changed)
+
+    @rule(updates=st.lists(st.tuples(IDS, METADATA, st.none() | IDS), max_size=4))
+    def retag_and_rename(self, updates):
+        sent = (TextureUpdate(id, metadata, new_id=new_id) for id, metadata, new_id in updates)
+        for (id, added, new_id), result in zip(
+            updates, self.client.update_textures(sent), strict=True
+        ):
+            id, new_id = nfc(id), nfc(new_id or id)
+            is_possible = id in self.model and (new_id == id or new_id not in self.model)
+            assert (result.error is None) == is_possible
+            if is_possible:
+                vector, metadata = self.model.pop(id)
+                self.model[new_id] = [vector, metadata | added]
 
     @rule(ids=st.lists(IDS, max_size=3))
     def delete(self, ids):
         deleted = [result.outcome is Outcome.DELETED for result in self.client.delete_textures(ids)]
-        assert deleted == [self.model.pop(id, None) is not None for id in ids]
+        assert deleted == [self.model.pop(nfc(id), None) is not None for id in ids]
 
     @rule(probe=VECTORS, n=st.integers(1, 9), kind=KINDS, negate=st.booleans())
     def search_where(self, probe, n, kind, negate):
@@ -59,9 +73,9 @@ class Library(RuleBasedStateMachine):
 
     @rule(id=IDS, n=st.integers(1, 9))
     def search_by_id(self, id, n):
-        if id in self.model:
-            others = self.model.keys() - {id}
-            self.assert_nearest(self.client.search(id=id, n=n), self.model[id][0], others, n)
+        if stored := self.model.get(nfc(id)):
+            others = self.model.keys() - {nfc(id)}
+            self.assert_nearest(self.client.search(id=id, n=n), stored[0], others, n)
 
     @rule(cache=st.sampled_from(["kept", "deleted", "stale"]))
     def restart(self, cache):
