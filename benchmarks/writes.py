@@ -3,7 +3,7 @@
 python -m benchmarks.writes [--textures 200000] [--redis]
 
 The vectors are synthetic and small, so that the store's own work shows. The client shares the
-server's process, and times are seconds on the clock.
+server's process. Times are its processor time, which leaves out Redis's own and waits for the disk.
 """
 
 import argparse
@@ -34,11 +34,11 @@ def retags(numbers):
 
 
 def seconds(work, *arguments, **options):
-    start = time.perf_counter()
+    start = time.process_time()
     results = work(*arguments, **options)
     if isinstance(results, list):
         assert not any(result.error for result in results)
-    return time.perf_counter() - start
+    return time.process_time() - start
 
 
 def few_among_many(client, count):

@@ -34,7 +34,9 @@ def test_every_table_stays_as_it_was_made(steps, where):
         history.append((table.changed(page), model))
     for table, model in history:
         assert len(table) == len(model)
-        assert {table.id_of(key): key for key in table.keys().tolist()} == {i: model[i][0] for i in model}
+        assert {table.id_of(key): key for key in table.keys().tolist()} == {
+            i: model[i][0] for i in model
+        }
         assert [table.key_of(id) for id in "abcde"] == [model.get(i, [None])[0] for i in "abcde"]
         expected = [key for key, metadata in model.values() if matches(metadata, where)]
         assert sorted(matching_keys(table, where)) == sorted(expected)
