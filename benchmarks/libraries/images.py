@@ -12,6 +12,7 @@ from benchmarks.timing import DATA
 from texsim_evaluation.learning.look import sources
 from texsim_evaluation.learning.views import Pixels
 from texsim_features import decode, extract
+from texsim_features.picture import MIN_SIZE
 
 SNAPSHOTS = 3  # of each material
 
@@ -57,10 +58,11 @@ def class_tokens(name: str) -> Array:
 
 
 def lbp_histograms(name: str) -> Array:
-    """At each image's own size, which suits LBP better than an enlargement."""
-    return _measured(
-        "lbp", lambda pixels: extract(pixels, "lbp-basic", min(pixels.shape[:2])), name
-    )
+    def histogram(pixels: Pixels) -> Array:
+        """At the image's own size, rather than enlarged."""
+        return extract(pixels, "lbp-basic", max(min(pixels.shape[:2]), MIN_SIZE))
+
+    return _measured("lbp", histogram, name)
 
 
 def _measured(title: str, measure: Callable[[Pixels], Array], name: str) -> Array:

@@ -56,7 +56,7 @@ def agreement(fold: Fold, name: str, truth: Judgements, rated: bool = True) -> A
 
 
 def comes_first(fold: Fold, queries: str, library: str) -> Array:
-    """Whether each query's own texture is the nearest. The queries go through the library in turn."""
+    """Whether each query's own texture is nearest. The queries cycle through the library."""
     distances = squared_distances(fold.vectors(queries), fold.vectors(library))
     own = np.arange(len(distances)) % distances.shape[1]
     return (distances.argmin(axis=1) == own)[fold.unseen[library][own]]

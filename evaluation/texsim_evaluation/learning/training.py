@@ -58,16 +58,16 @@ def train_ranker(feature: Feature, samples: Sequence[Any], judgements: Judgement
     kept = _most_judged(judgements)
     statistics = np.stack([ranker.joined(samples[index]) for index in kept])
     read = encoding.read if feature.name == "look" else ranker.read
-    lesson = _Lesson(
+    validation = _NestedCrossValidation(
         ranker.with_stage(current, "own", {}),
         read(current, statistics),
         judgements.subset(judgements.ids[index] for index in kept),
     )
-    before = lesson.honest_scores(current)
+    before = validation.honest_scores(current)
     if np.isfinite(before).sum() < MIN_TEXTURES / 2:
         raise JudgementError("too few of the judgements call some textures more alike than others")
-    model = lesson.learn()
-    after = lesson.honest_scores(model)
+    model = validation.learn()
+    after = validation.honest_scores(model)
     gains = (after - before)[np.isfinite(before)]
     better = bool(gains.mean() > max(2 * gains.std(ddof=1) / np.sqrt(len(gains)), _TOLERANCE))
     measure = "trial agreement" if judgements.has_trials else "g@10"
@@ -99,8 +99,8 @@ def _copy_groups(appearance: Floats) -> Integers:
     return groups
 
 
-class _Lesson:
-    """Nested cross-validation of a new stage. A fold's share is chosen on the other four."""
+class _NestedCrossValidation:
+    """Fits and scores a new stage. A fold's share is chosen on the other four."""
 
     def __init__(self, prior: Model, reading: ranker.Reading, judgements: Judgements) -> None:
         self.prior, self.reading, self.judgements = prior, reading, judgements

@@ -19,7 +19,7 @@ PATTERN_AXES, PALETTE_AXES = 128, 24
 _PRINCIPAL_AXES = 512
 _LEAST_SPREAD = 0.2  # of its group's: a response that hardly varies here may do so elsewhere
 # How hard to shrink the differences between views, where 1 halves an average direction's variance.
-_SYNTHETIC_STRENGTH, _SECOND_PHOTOGRAPH_STRENGTH = 1.0, 0.7
+_SYNTHETIC_STRENGTH, _SECOND_PHOTOGRAPH_STRENGTH = 1.0, 0.5
 _EVENING = 0.15  # 0 leaves the axes' variances as they are, and 1 makes them equal
 _KNOWN_COLOURS = 256
 
@@ -42,9 +42,8 @@ def _pattern(sources: Sources) -> Model:
     variances, directions = linalg.eigh(within)
     whitening = directions / np.sqrt(1 + variances)
 
-    # Each kind of image counts the same, however many there are of it.
-    kinds = [np.concatenate([first[:2], second[:2]]), pertex[:2], swatches[:2]]
-    kinds = [np.concatenate(views) for views in kinds]
+    # Each set counts the same, however many images it has.
+    kinds = [np.concatenate(views[:2]) for views in (first, second, pertex, swatches)]
     centre = np.mean([kind.mean(axis=0) for kind in kinds], axis=0)
     total = np.mean([(kind - centre).T @ (kind - centre) / len(kind) for kind in kinds], axis=0)
     variances, directions = leading_eigenvectors(whitening.T @ total @ whitening, PATTERN_AXES)
@@ -73,7 +72,7 @@ def _scale(rows: Floats) -> Floats:
 
 def _share(group: str) -> float:
     if group.startswith("dinov2"):
-        return 0.4 if group.endswith("deviation") else 1
+        return 0.5 if group.endswith("deviation") else 1.2
     block = int(group.split()[-1])
     return 0.1 if block <= 3 else 0.3 if block <= 10 else 0.75
 
