@@ -34,7 +34,7 @@ class Recipe(NamedTuple):
 
 RECIPES = {
     "shipped": Recipe(dimensions=32, share=4.5, width=0.8, target_length=0.7, fade=(0.5, 0.85)),
-    "materials": Recipe(dimensions=24, share=4, width=0.45, target_length=0.4, fade=(0.1, 0.6)),
+    "materials": Recipe(dimensions=24, share=4, width=0.45, target_length=0.4, fade=(0.2, 0.65)),
 }
 
 
