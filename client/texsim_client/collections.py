@@ -75,11 +75,19 @@ class CollectionCalls(Connection):
             add_defaults=add_defaults,
         )
 
-    def train(self, feature: str = "", *, truth: str = "") -> Operation:
+    def train(self, feature: RankerLike = "", *, truth: str = "") -> Operation:
         """Start fitting a texton dictionary, or a ranker to `truth`. Pass the result to `wait`."""
         return self._call(
-            "Train", Operation, collection=self.collection, feature=feature, truth=truth
+            "Train",
+            Operation,
+            collection=self.collection,
+            feature=ranker_text(feature),
+            truth=truth,
         )
+
+    def undo_training(self) -> Operation:
+        """Start putting back what the last training replaced. Pass the result to `wait`."""
+        return self._call("UndoTraining", Operation, collection=self.collection)
 
     def list_features(self) -> Sequence[FeatureInfo]:
         return self._call("ListFeatures", Catalogue).features
@@ -87,8 +95,9 @@ class CollectionCalls(Connection):
     def get_operation(self, name: str) -> Operation:
         return self._call("GetOperation", Operation, name=name)
 
-    def list_operations(self) -> Iterator[Operation]:
-        for page in self._pages("ListOperations", OperationPage):
+    def list_operations(self, collection: str = "") -> Iterator[Operation]:
+        """Oldest first; by default, of every collection."""
+        for page in self._pages("ListOperations", OperationPage, collection=collection):
             yield from page.operations
 
     def cancel_operation(self, name: str) -> None:

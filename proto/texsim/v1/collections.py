@@ -21,6 +21,7 @@ class CollectionFeature:
     identity: str
     trained: bool
     supplied: bool
+    inputs: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Collection:
     features: Sequence[CollectionFeature]
     texture_count: int
     ranker: str = ""
+    can_undo: bool = False
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,7 @@ from texsim.v1 import operations_pb2 as texsim_dot_v1_dot_operations__pb2
 from texsim.v1 import options_pb2 as texsim_dot_v1_dot_options__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1btexsim/v1/collections.proto\x12\ttexsim.v1\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1atexsim/v1/operations.proto\x1a\x17texsim/v1/options.proto\"\x7f\n\nCollection\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04size\x18\x02 \x01(\x05\x12.\n\x08\x66\x65\x61tures\x18\x03 \x03(\x0b\x32\x1c.texsim.v1.CollectionFeature\x12\x15\n\rtexture_count\x18\x04 \x01(\x03\x12\x0e\n\x06ranker\x18\x05 \x01(\t\"f\n\x11\x43ollectionFeature\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06metric\x18\x02 \x01(\t\x12\x10\n\x08identity\x18\x03 \x01(\t\x12\x0f\n\x07trained\x18\x04 \x01(\x08\x12\x10\n\x08supplied\x18\x05 \x01(\x08\"O\n\x0fSuppliedFeature\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06metric\x18\x02 \x01(\t\x12\x0e\n\x06length\x18\x03 \x01(\x05\x12\x0e\n\x06sparse\x18\x04 \x01(\x08\"\x93\x01\n\x17\x43reateCollectionRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x10\n\x08\x66\x65\x61tures\x18\x02 \x03(\t\x12\x11\n\x04size\x18\x03 \x01(\x05H\x00\x88\x01\x01\x12,\n\x08supplied\x18\x04 \x03(\x0b\x32\x1a.texsim.v1.SuppliedFeature\x12\x0e\n\x06ranker\x18\x05 \x01(\tB\x07\n\x05_size\"$\n\x14GetCollectionRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"?\n\x16ListCollectionsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\"^\n\x17ListCollectionsResponse\x12*\n\x0b\x63ollections\x18\x01 \x03(\x0b\x32\x15.texsim.v1.Collection\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\x9a\x01\n\x17UpdateCollectionRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0b\n\x03\x61\x64\x64\x18\x02 \x03(\t\x12\x0c\n\x04\x64rop\x18\x03 \x03(\t\x12\x30\n\x0c\x61\x64\x64_supplied\x18\x04 \x03(\x0b\x32\x1a.texsim.v1.SuppliedFeature\x12\x0e\n\x06ranker\x18\x05 \x01(\t\x12\x14\n\x0c\x61\x64\x64_defaults\x18\x06 \x01(\x08\"\'\n\x17\x44\x65leteCollectionRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"B\n\x0cTrainRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x0f\n\x07\x66\x65\x61ture\x18\x02 \x01(\t\x12\r\n\x05truth\x18\x03 \x01(\t\"\x15\n\x13ListFeaturesRequest\"@\n\x14ListFeaturesResponse\x12(\n\x08\x66\x65\x61tures\x18\x01 \x03(\x0b\x32\x16.texsim.v1.FeatureInfo\"\xf2\x02\n\x0b\x46\x65\x61tureInfo\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07summary\x18\x02 \x01(\t\x12\x0e\n\x06source\x18\x03 \x01(\t\x12\x0e\n\x06metric\x18\x04 \x01(\t\x12\x13\n\x06length\x18\x05 \x01(\x03H\x00\x88\x01\x01\x12,\n\nparameters\x18\x06 \x03(\x0b\x32\x18.texsim.v1.ParameterInfo\x12\x11\n\x04\x63ost\x18\x07 \x01(\x01H\x01\x88\x01\x01\x12(\n\x01g\x18\x08 \x03(\x0b\x32\x1d.texsim.v1.FeatureInfo.GEntry\x12(\n\x01m\x18\t \x03(\x0b\x32\x1d.texsim.v1.FeatureInfo.MEntry\x12\x12\n\ndepartures\x18\n \x01(\t\x1a(\n\x06GEntry\x12\x0b\n\x03key\x18\x01 \x01(\x05\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\x1a(\n\x06MEntry\x12\x0b\n\x03key\x18\x01 \x01(\x05\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\x42\t\n\x07_lengthB\x07\n\x05_cost\"P\n\rParameterInfo\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07\x64\x65\x66\x61ult\x18\x02 \x01(\t\x12\x0f\n\x07\x61llowed\x18\x03 \x01(\t\x12\x0f\n\x07meaning\x18\x04 \x01(\t2\xe9\x05\n\x0b\x43ollections\x12\x61\n\x10\x43reateCollection\x12\".texsim.v1.CreateCollectionRequest\x1a\x15.texsim.v1.Collection\"\x12\x8a\xb5\x18\x0e\x12\x0c/collections\x12\x65\n\rGetCollection\x12\x1f.texsim.v1.GetCollectionRequest\x1a\x15.texsim.v1.Collection\"\x1c\x90\x02\x01\x8a\xb5\x18\x15\n\x13/collections/{name}\x12o\n\x0fListCollections\x12!.texsim.v1.ListCollectionsRequest\x1a\".texsim.v1.ListCollectionsResponse\"\x15\x90\x02\x01\x8a\xb5\x18\x0e\n\x0c/collections\x12p\n\x10UpdateCollection\x12\".texsim.v1.UpdateCollectionRequest\x1a\x14.texsim.v1.Operation\"\"\x8a\xb5\x18\x1e\x12\x1c/collections/{name}/features\x12i\n\x10\x44\x65leteCollection\x12\".texsim.v1.DeleteCollectionRequest\x1a\x16.google.protobuf.Empty\"\x19\x8a\xb5\x18\x15\"\x13/collections/{name}\x12]\n\x05Train\x12\x17.texsim.v1.TrainRequest\x1a\x14.texsim.v1.Operation\"%\x8a\xb5\x18!\x12\x1f/collections/{collection}/train\x12\x63\n\x0cListFeatures\x12\x1e.texsim.v1.ListFeaturesRequest\x1a\x1f.texsim.v1.ListFeaturesResponse\"\x12\x90\x02\x01\x8a\xb5\x18\x0b\n\t/featuresb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1btexsim/v1/collections.proto\x12\ttexsim.v1\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1atexsim/v1/operations.proto\x1a\x17texsim/v1/options.proto\"\x91\x01\n\nCollection\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04size\x18\x02 \x01(\x05\x12.\n\x08\x66\x65\x61tures\x18\x03 \x03(\x0b\x32\x1c.texsim.v1.CollectionFeature\x12\x15\n\rtexture_count\x18\x04 \x01(\x03\x12\x0e\n\x06ranker\x18\x05 \x01(\t\x12\x10\n\x08\x63\x61n_undo\x18\x06 \x01(\x08\"v\n\x11\x43ollectionFeature\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06metric\x18\x02 \x01(\t\x12\x10\n\x08identity\x18\x03 \x01(\t\x12\x0f\n\x07trained\x18\x04 \x01(\x08\x12\x10\n\x08supplied\x18\x05 \x01(\x08\x12\x0e\n\x06inputs\x18\x06 \x03(\t\"O\n\x0fSuppliedFeature\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06metric\x18\x02 \x01(\t\x12\x0e\n\x06length\x18\x03 \x01(\x05\x12\x0e\n\x06sparse\x18\x04 \x01(\x08\"\x93\x01\n\x17\x43reateCollectionRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x10\n\x08\x66\x65\x61tures\x18\x02 \x03(\t\x12\x11\n\x04size\x18\x03 \x01(\x05H\x00\x88\x01\x01\x12,\n\x08supplied\x18\x04 \x03(\x0b\x32\x1a.texsim.v1.SuppliedFeature\x12\x0e\n\x06ranker\x18\x05 \x01(\tB\x07\n\x05_size\"$\n\x14GetCollectionRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"?\n\x16ListCollectionsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\"^\n\x17ListCollectionsResponse\x12*\n\x0b\x63ollections\x18\x01 \x03(\x0b\x32\x15.texsim.v1.Collection\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\x9a\x01\n\x17UpdateCollectionRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0b\n\x03\x61\x64\x64\x18\x02 \x03(\t\x12\x0c\n\x04\x64rop\x18\x03 \x03(\t\x12\x30\n\x0c\x61\x64\x64_supplied\x18\x04 \x03(\x0b\x32\x1a.texsim.v1.SuppliedFeature\x12\x0e\n\x06ranker\x18\x05 \x01(\t\x12\x14\n\x0c\x61\x64\x64_defaults\x18\x06 \x01(\x08\"\'\n\x17\x44\x65leteCollectionRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"B\n\x0cTrainRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x0f\n\x07\x66\x65\x61ture\x18\x02 \x01(\t\x12\r\n\x05truth\x18\x03 \x01(\t\")\n\x13UndoTrainingRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\"\x15\n\x13ListFeaturesRequest\"@\n\x14ListFeaturesResponse\x12(\n\x08\x66\x65\x61tures\x18\x01 \x03(\x0b\x32\x16.texsim.v1.FeatureInfo\"\xf2\x02\n\x0b\x46\x65\x61tureInfo\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07summary\x18\x02 \x01(\t\x12\x0e\n\x06source\x18\x03 \x01(\t\x12\x0e\n\x06metric\x18\x04 \x01(\t\x12\x13\n\x06length\x18\x05 \x01(\x03H\x00\x88\x01\x01\x12,\n\nparameters\x18\x06 \x03(\x0b\x32\x18.texsim.v1.ParameterInfo\x12\x11\n\x04\x63ost\x18\x07 \x01(\x01H\x01\x88\x01\x01\x12(\n\x01g\x18\x08 \x03(\x0b\x32\x1d.texsim.v1.FeatureInfo.GEntry\x12(\n\x01m\x18\t \x03(\x0b\x32\x1d.texsim.v1.FeatureInfo.MEntry\x12\x12\n\ndepartures\x18\n \x01(\t\x1a(\n\x06GEntry\x12\x0b\n\x03key\x18\x01 \x01(\x05\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\x1a(\n\x06MEntry\x12\x0b\n\x03key\x18\x01 \x01(\x05\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\x42\t\n\x07_lengthB\x07\n\x05_cost\"P\n\rParameterInfo\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07\x64\x65\x66\x61ult\x18\x02 \x01(\t\x12\x0f\n\x07\x61llowed\x18\x03 \x01(\t\x12\x0f\n\x07meaning\x18\x04 \x01(\t2\xdb\x06\n\x0b\x43ollections\x12\x61\n\x10\x43reateCollection\x12\".texsim.v1.CreateCollectionRequest\x1a\x15.texsim.v1.Collection\"\x12\x8a\xb5\x18\x0e\x12\x0c/collections\x12\x65\n\rGetCollection\x12\x1f.texsim.v1.GetCollectionRequest\x1a\x15.texsim.v1.Collection\"\x1c\x90\x02\x01\x8a\xb5\x18\x15\n\x13/collections/{name}\x12o\n\x0fListCollections\x12!.texsim.v1.ListCollectionsRequest\x1a\".texsim.v1.ListCollectionsResponse\"\x15\x90\x02\x01\x8a\xb5\x18\x0e\n\x0c/collections\x12p\n\x10UpdateCollection\x12\".texsim.v1.UpdateCollectionRequest\x1a\x14.texsim.v1.Operation\"\"\x8a\xb5\x18\x1e\x12\x1c/collections/{name}/features\x12i\n\x10\x44\x65leteCollection\x12\".texsim.v1.DeleteCollectionRequest\x1a\x16.google.protobuf.Empty\"\x19\x8a\xb5\x18\x15\"\x13/collections/{name}\x12]\n\x05Train\x12\x17.texsim.v1.TrainRequest\x1a\x14.texsim.v1.Operation\"%\x8a\xb5\x18!\x12\x1f/collections/{collection}/train\x12p\n\x0cUndoTraining\x12\x1e.texsim.v1.UndoTrainingRequest\x1a\x14.texsim.v1.Operation\"*\x8a\xb5\x18&\x12$/collections/{collection}/train/undo\x12\x63\n\x0cListFeatures\x12\x1e.texsim.v1.ListFeaturesRequest\x1a\x1f.texsim.v1.ListFeaturesResponse\"\x12\x90\x02\x01\x8a\xb5\x18\x0b\n\t/featuresb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -50,40 +50,44 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_COLLECTIONS'].methods_by_name['DeleteCollection']._serialized_options = b'\212\265\030\025\"\023/collections/{name}'
   _globals['_COLLECTIONS'].methods_by_name['Train']._loaded_options = None
   _globals['_COLLECTIONS'].methods_by_name['Train']._serialized_options = b'\212\265\030!\022\037/collections/{collection}/train'
+  _globals['_COLLECTIONS'].methods_by_name['UndoTraining']._loaded_options = None
+  _globals['_COLLECTIONS'].methods_by_name['UndoTraining']._serialized_options = b'\212\265\030&\022$/collections/{collection}/train/undo'
   _globals['_COLLECTIONS'].methods_by_name['ListFeatures']._loaded_options = None
   _globals['_COLLECTIONS'].methods_by_name['ListFeatures']._serialized_options = b'\220\002\001\212\265\030\013\n\t/features'
-  _globals['_COLLECTION']._serialized_start=124
-  _globals['_COLLECTION']._serialized_end=251
-  _globals['_COLLECTIONFEATURE']._serialized_start=253
-  _globals['_COLLECTIONFEATURE']._serialized_end=355
-  _globals['_SUPPLIEDFEATURE']._serialized_start=357
-  _globals['_SUPPLIEDFEATURE']._serialized_end=436
-  _globals['_CREATECOLLECTIONREQUEST']._serialized_start=439
-  _globals['_CREATECOLLECTIONREQUEST']._serialized_end=586
-  _globals['_GETCOLLECTIONREQUEST']._serialized_start=588
-  _globals['_GETCOLLECTIONREQUEST']._serialized_end=624
-  _globals['_LISTCOLLECTIONSREQUEST']._serialized_start=626
-  _globals['_LISTCOLLECTIONSREQUEST']._serialized_end=689
-  _globals['_LISTCOLLECTIONSRESPONSE']._serialized_start=691
-  _globals['_LISTCOLLECTIONSRESPONSE']._serialized_end=785
-  _globals['_UPDATECOLLECTIONREQUEST']._serialized_start=788
-  _globals['_UPDATECOLLECTIONREQUEST']._serialized_end=942
-  _globals['_DELETECOLLECTIONREQUEST']._serialized_start=944
-  _globals['_DELETECOLLECTIONREQUEST']._serialized_end=983
-  _globals['_TRAINREQUEST']._serialized_start=985
-  _globals['_TRAINREQUEST']._serialized_end=1051
-  _globals['_LISTFEATURESREQUEST']._serialized_start=1053
-  _globals['_LISTFEATURESREQUEST']._serialized_end=1074
-  _globals['_LISTFEATURESRESPONSE']._serialized_start=1076
-  _globals['_LISTFEATURESRESPONSE']._serialized_end=1140
-  _globals['_FEATUREINFO']._serialized_start=1143
-  _globals['_FEATUREINFO']._serialized_end=1513
-  _globals['_FEATUREINFO_GENTRY']._serialized_start=1411
-  _globals['_FEATUREINFO_GENTRY']._serialized_end=1451
-  _globals['_FEATUREINFO_MENTRY']._serialized_start=1453
-  _globals['_FEATUREINFO_MENTRY']._serialized_end=1493
-  _globals['_PARAMETERINFO']._serialized_start=1515
-  _globals['_PARAMETERINFO']._serialized_end=1595
-  _globals['_COLLECTIONS']._serialized_start=1598
-  _globals['_COLLECTIONS']._serialized_end=2343
+  _globals['_COLLECTION']._serialized_start=125
+  _globals['_COLLECTION']._serialized_end=270
+  _globals['_COLLECTIONFEATURE']._serialized_start=272
+  _globals['_COLLECTIONFEATURE']._serialized_end=390
+  _globals['_SUPPLIEDFEATURE']._serialized_start=392
+  _globals['_SUPPLIEDFEATURE']._serialized_end=471
+  _globals['_CREATECOLLECTIONREQUEST']._serialized_start=474
+  _globals['_CREATECOLLECTIONREQUEST']._serialized_end=621
+  _globals['_GETCOLLECTIONREQUEST']._serialized_start=623
+  _globals['_GETCOLLECTIONREQUEST']._serialized_end=659
+  _globals['_LISTCOLLECTIONSREQUEST']._serialized_start=661
+  _globals['_LISTCOLLECTIONSREQUEST']._serialized_end=724
+  _globals['_LISTCOLLECTIONSRESPONSE']._serialized_start=726
+  _globals['_LISTCOLLECTIONSRESPONSE']._serialized_end=820
+  _globals['_UPDATECOLLECTIONREQUEST']._serialized_start=823
+  _globals['_UPDATECOLLECTIONREQUEST']._serialized_end=977
+  _globals['_DELETECOLLECTIONREQUEST']._serialized_start=979
+  _globals['_DELETECOLLECTIONREQUEST']._serialized_end=1018
+  _globals['_TRAINREQUEST']._serialized_start=1020
+  _globals['_TRAINREQUEST']._serialized_end=1086
+  _globals['_UNDOTRAININGREQUEST']._serialized_start=1088
+  _globals['_UNDOTRAININGREQUEST']._serialized_end=1129
+  _globals['_LISTFEATURESREQUEST']._serialized_start=1131
+  _globals['_LISTFEATURESREQUEST']._serialized_end=1152
+  _globals['_LISTFEATURESRESPONSE']._serialized_start=1154
+  _globals['_LISTFEATURESRESPONSE']._serialized_end=1218
+  _globals['_FEATUREINFO']._serialized_start=1221
+  _globals['_FEATUREINFO']._serialized_end=1591
+  _globals['_FEATUREINFO_GENTRY']._serialized_start=1489
+  _globals['_FEATUREINFO_GENTRY']._serialized_end=1529
+  _globals['_FEATUREINFO_MENTRY']._serialized_start=1531
+  _globals['_FEATUREINFO_MENTRY']._serialized_end=1571
+  _globals['_PARAMETERINFO']._serialized_start=1593
+  _globals['_PARAMETERINFO']._serialized_end=1673
+  _globals['_COLLECTIONS']._serialized_start=1676
+  _globals['_COLLECTIONS']._serialized_end=2535
 # @@protoc_insertion_point(module_scope)

@@ -27,12 +27,15 @@ class Collection(_message.Message):
     FEATURES_FIELD_NUMBER: _builtins.int
     TEXTURE_COUNT_FIELD_NUMBER: _builtins.int
     RANKER_FIELD_NUMBER: _builtins.int
+    CAN_UNDO_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     size: _builtins.int
     """Images are scaled so that their shorter side has this many pixels."""
     texture_count: _builtins.int
     ranker: _builtins.str
     """The default of searches: a feature, or a mix such as "perceptual@3 colour@1"."""
+    can_undo: _builtins.bool
+    """True when UndoTraining has a training to undo."""
     @_builtins.property
     def features(self) -> _containers.RepeatedCompositeFieldContainer[Global___CollectionFeature]: ...
     def __init__(
@@ -43,10 +46,11 @@ class Collection(_message.Message):
         features: _abc.Iterable[Global___CollectionFeature] | None = ...,
         texture_count: _builtins.int = ...,
         ranker: _builtins.str = ...,
+        can_undo: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["features", b"features", "name", b"name", "ranker", b"ranker", "size", b"size", "texture_count", b"texture_count"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["can_undo", b"can_undo", "features", b"features", "name", b"name", "ranker", b"ranker", "size", b"size", "texture_count", b"texture_count"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -61,6 +65,7 @@ class CollectionFeature(_message.Message):
     IDENTITY_FIELD_NUMBER: _builtins.int
     TRAINED_FIELD_NUMBER: _builtins.int
     SUPPLIED_FIELD_NUMBER: _builtins.int
+    INPUTS_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """With its parameters, as in "sdocs:angles=18"."""
     metric: _builtins.str
@@ -71,6 +76,10 @@ class CollectionFeature(_message.Message):
     """True when the collection has its own model."""
     supplied: _builtins.bool
     """True when clients bring the vectors."""
+    @_builtins.property
+    def inputs(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """For "learned", the feature that Train adds: the features whose vectors it is computed from."""
+
     def __init__(
         self,
         *,
@@ -79,10 +88,11 @@ class CollectionFeature(_message.Message):
         identity: _builtins.str = ...,
         trained: _builtins.bool = ...,
         supplied: _builtins.bool = ...,
+        inputs: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["identity", b"identity", "metric", b"metric", "name", b"name", "supplied", b"supplied", "trained", b"trained"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["identity", b"identity", "inputs", b"inputs", "metric", b"metric", "name", b"name", "supplied", b"supplied", "trained", b"trained"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -303,8 +313,10 @@ class TrainRequest(_message.Message):
     TRUTH_FIELD_NUMBER: _builtins.int
     collection: _builtins.str
     feature: _builtins.str
-    """Default: the first feature that can learn from the truth or, with none, the first texton
-    feature. Those of the collection's ranker come first.
+    """With a truth: a feature or a mix, over whose vectors the feature "learned" is fitted. Default:
+    the collection's ranker, with colour and pattern features beside it. "look", "perceptual" and
+    "perceptual-deep", named alone, have their own model refitted instead.
+    Without: a texton feature. Default: the first, and those of the collection's ranker come first.
     """
     truth: _builtins.str
     """The ground truth to fit a ranker to. Dictionaries need none."""
@@ -322,6 +334,25 @@ class TrainRequest(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___TrainRequest: _TypeAlias = TrainRequest  # noqa: Y015
+
+@_typing.final
+class UndoTrainingRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    COLLECTION_FIELD_NUMBER: _builtins.int
+    collection: _builtins.str
+    def __init__(
+        self,
+        *,
+        collection: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___UndoTrainingRequest: _TypeAlias = UndoTrainingRequest  # noqa: Y015
 
 @_typing.final
 class ListFeaturesRequest(_message.Message):

@@ -16,6 +16,8 @@ class Training:
     measure: str = ""
     before: float | None = None
     after: float | None = None
+    truth: str = ""
+    ranker: str = ""
 
 
 class State(StrEnum):

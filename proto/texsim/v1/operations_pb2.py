@@ -27,7 +27,7 @@ from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__
 from texsim.v1 import options_pb2 as texsim_dot_v1_dot_options__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1atexsim/v1/operations.proto\x12\ttexsim.v1\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17texsim/v1/options.proto\"(\n\x07\x46\x61ilure\x12\x0c\n\x04\x63ode\x18\x01 \x01(\t\x12\x0f\n\x07message\x18\x02 \x01(\t\"\xfd\x02\n\tOperation\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x12\n\ncollection\x18\x02 \x01(\t\x12\x0c\n\x04kind\x18\x03 \x01(\t\x12)\n\x05state\x18\x04 \x01(\x0e\x32\x1a.texsim.v1.Operation.State\x12/\n\x0b\x63reate_time\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\r\n\x05stage\x18\x06 \x01(\t\x12\x11\n\tcompleted\x18\x07 \x01(\x03\x12\r\n\x05total\x18\x08 \x01(\x03\x12!\n\x05\x65rror\x18\t \x01(\x0b\x32\x12.texsim.v1.Failure\x12%\n\x08training\x18\n \x01(\x0b\x32\x13.texsim.v1.Training\x12\x12\n\nunreadable\x18\x0b \x01(\x03\"U\n\x05State\x12\x15\n\x11STATE_UNSPECIFIED\x10\x00\x12\x0b\n\x07RUNNING\x10\x01\x12\r\n\tSUCCEEDED\x10\x02\x12\n\n\x06\x46\x41ILED\x10\x03\x12\r\n\tCANCELLED\x10\x04\"\x8e\x01\n\x08Training\x12\x0f\n\x07\x66\x65\x61ture\x18\x01 \x01(\t\x12\x10\n\x08textures\x18\x02 \x01(\x05\x12\x10\n\x08replaced\x18\x03 \x01(\x08\x12\x0f\n\x07measure\x18\x04 \x01(\t\x12\x13\n\x06\x62\x65\x66ore\x18\x05 \x01(\x01H\x00\x88\x01\x01\x12\x12\n\x05\x61\x66ter\x18\x06 \x01(\x01H\x01\x88\x01\x01\x42\t\n\x07_beforeB\x08\n\x06_after\"#\n\x13GetOperationRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\">\n\x15ListOperationsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\"[\n\x16ListOperationsResponse\x12(\n\noperations\x18\x01 \x03(\x0b\x32\x14.texsim.v1.Operation\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"&\n\x16\x43\x61ncelOperationRequest\x12\x0c\n\x04name\x18\x01 \x01(\t2\xce\x02\n\nOperations\x12\x61\n\x0cGetOperation\x12\x1e.texsim.v1.GetOperationRequest\x1a\x14.texsim.v1.Operation\"\x1b\x90\x02\x01\x8a\xb5\x18\x14\n\x12/operations/{name}\x12k\n\x0eListOperations\x12 .texsim.v1.ListOperationsRequest\x1a!.texsim.v1.ListOperationsResponse\"\x14\x90\x02\x01\x8a\xb5\x18\r\n\x0b/operations\x12p\n\x0f\x43\x61ncelOperation\x12!.texsim.v1.CancelOperationRequest\x1a\x16.google.protobuf.Empty\"\"\x90\x02\x02\x8a\xb5\x18\x1b\x12\x19/operations/{name}/cancelb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1atexsim/v1/operations.proto\x12\ttexsim.v1\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17texsim/v1/options.proto\"(\n\x07\x46\x61ilure\x12\x0c\n\x04\x63ode\x18\x01 \x01(\t\x12\x0f\n\x07message\x18\x02 \x01(\t\"\xfd\x02\n\tOperation\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x12\n\ncollection\x18\x02 \x01(\t\x12\x0c\n\x04kind\x18\x03 \x01(\t\x12)\n\x05state\x18\x04 \x01(\x0e\x32\x1a.texsim.v1.Operation.State\x12/\n\x0b\x63reate_time\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\r\n\x05stage\x18\x06 \x01(\t\x12\x11\n\tcompleted\x18\x07 \x01(\x03\x12\r\n\x05total\x18\x08 \x01(\x03\x12!\n\x05\x65rror\x18\t \x01(\x0b\x32\x12.texsim.v1.Failure\x12%\n\x08training\x18\n \x01(\x0b\x32\x13.texsim.v1.Training\x12\x12\n\nunreadable\x18\x0b \x01(\x03\"U\n\x05State\x12\x15\n\x11STATE_UNSPECIFIED\x10\x00\x12\x0b\n\x07RUNNING\x10\x01\x12\r\n\tSUCCEEDED\x10\x02\x12\n\n\x06\x46\x41ILED\x10\x03\x12\r\n\tCANCELLED\x10\x04\"\xad\x01\n\x08Training\x12\x0f\n\x07\x66\x65\x61ture\x18\x01 \x01(\t\x12\x10\n\x08textures\x18\x02 \x01(\x05\x12\x10\n\x08replaced\x18\x03 \x01(\x08\x12\x0f\n\x07measure\x18\x04 \x01(\t\x12\x13\n\x06\x62\x65\x66ore\x18\x05 \x01(\x01H\x00\x88\x01\x01\x12\x12\n\x05\x61\x66ter\x18\x06 \x01(\x01H\x01\x88\x01\x01\x12\r\n\x05truth\x18\x07 \x01(\t\x12\x0e\n\x06ranker\x18\x08 \x01(\tB\t\n\x07_beforeB\x08\n\x06_after\"#\n\x13GetOperationRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"R\n\x15ListOperationsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\x12\x12\n\ncollection\x18\x03 \x01(\t\"[\n\x16ListOperationsResponse\x12(\n\noperations\x18\x01 \x03(\x0b\x32\x14.texsim.v1.Operation\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"&\n\x16\x43\x61ncelOperationRequest\x12\x0c\n\x04name\x18\x01 \x01(\t2\xce\x02\n\nOperations\x12\x61\n\x0cGetOperation\x12\x1e.texsim.v1.GetOperationRequest\x1a\x14.texsim.v1.Operation\"\x1b\x90\x02\x01\x8a\xb5\x18\x14\n\x12/operations/{name}\x12k\n\x0eListOperations\x12 .texsim.v1.ListOperationsRequest\x1a!.texsim.v1.ListOperationsResponse\"\x14\x90\x02\x01\x8a\xb5\x18\r\n\x0b/operations\x12p\n\x0f\x43\x61ncelOperation\x12!.texsim.v1.CancelOperationRequest\x1a\x16.google.protobuf.Empty\"\"\x90\x02\x02\x8a\xb5\x18\x1b\x12\x19/operations/{name}/cancelb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -47,15 +47,15 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_OPERATION_STATE']._serialized_start=467
   _globals['_OPERATION_STATE']._serialized_end=552
   _globals['_TRAINING']._serialized_start=555
-  _globals['_TRAINING']._serialized_end=697
-  _globals['_GETOPERATIONREQUEST']._serialized_start=699
-  _globals['_GETOPERATIONREQUEST']._serialized_end=734
-  _globals['_LISTOPERATIONSREQUEST']._serialized_start=736
-  _globals['_LISTOPERATIONSREQUEST']._serialized_end=798
-  _globals['_LISTOPERATIONSRESPONSE']._serialized_start=800
-  _globals['_LISTOPERATIONSRESPONSE']._serialized_end=891
-  _globals['_CANCELOPERATIONREQUEST']._serialized_start=893
-  _globals['_CANCELOPERATIONREQUEST']._serialized_end=931
-  _globals['_OPERATIONS']._serialized_start=934
-  _globals['_OPERATIONS']._serialized_end=1268
+  _globals['_TRAINING']._serialized_end=728
+  _globals['_GETOPERATIONREQUEST']._serialized_start=730
+  _globals['_GETOPERATIONREQUEST']._serialized_end=765
+  _globals['_LISTOPERATIONSREQUEST']._serialized_start=767
+  _globals['_LISTOPERATIONSREQUEST']._serialized_end=849
+  _globals['_LISTOPERATIONSRESPONSE']._serialized_start=851
+  _globals['_LISTOPERATIONSRESPONSE']._serialized_end=942
+  _globals['_CANCELOPERATIONREQUEST']._serialized_start=944
+  _globals['_CANCELOPERATIONREQUEST']._serialized_end=982
+  _globals['_OPERATIONS']._serialized_start=985
+  _globals['_OPERATIONS']._serialized_end=1319
 # @@protoc_insertion_point(module_scope)

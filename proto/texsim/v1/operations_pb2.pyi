@@ -82,7 +82,7 @@ class Operation(_message.Message):
     name: _builtins.str
     collection: _builtins.str
     kind: _builtins.str
-    """"update" or "train"."""
+    """"update", "train" or "undo"."""
     state: Global___Operation.State.ValueType
     stage: _builtins.str
     """What is being done now, and how far that has come."""
@@ -133,7 +133,10 @@ class Training(_message.Message):
     MEASURE_FIELD_NUMBER: _builtins.int
     BEFORE_FIELD_NUMBER: _builtins.int
     AFTER_FIELD_NUMBER: _builtins.int
+    TRUTH_FIELD_NUMBER: _builtins.int
+    RANKER_FIELD_NUMBER: _builtins.int
     feature: _builtins.str
+    """The feature that holds the model: "learned", or one with a model of its own."""
     textures: _builtins.int
     """How many textures the model was fitted to."""
     replaced: _builtins.bool
@@ -142,6 +145,10 @@ class Training(_message.Message):
     """For a ranker: the measure, and its value for each model on textures that model had not seen."""
     before: _builtins.float
     after: _builtins.float
+    truth: _builtins.str
+    """The ground truth that it was fitted to."""
+    ranker: _builtins.str
+    """The default of searches when the training ended."""
     def __init__(
         self,
         *,
@@ -151,10 +158,12 @@ class Training(_message.Message):
         measure: _builtins.str = ...,
         before: _builtins.float | None = ...,
         after: _builtins.float | None = ...,
+        truth: _builtins.str = ...,
+        ranker: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_after", b"_after", "_before", b"_before", "after", b"after", "before", b"before"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_after", b"_after", "_before", b"_before", "after", b"after", "before", b"before", "feature", b"feature", "measure", b"measure", "replaced", b"replaced", "textures", b"textures"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_after", b"_after", "_before", b"_before", "after", b"after", "before", b"before", "feature", b"feature", "measure", b"measure", "ranker", b"ranker", "replaced", b"replaced", "textures", b"textures", "truth", b"truth"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__after: _TypeAlias = _typing.Literal["after"]  # noqa: Y015
     _WhichOneofArgType__after: _TypeAlias = _typing.Literal["_after", b"_after"]  # noqa: Y015
@@ -192,18 +201,22 @@ class ListOperationsRequest(_message.Message):
 
     PAGE_SIZE_FIELD_NUMBER: _builtins.int
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    COLLECTION_FIELD_NUMBER: _builtins.int
     page_size: _builtins.int
     """Default 100, at most 1,000."""
     page_token: _builtins.str
+    collection: _builtins.str
+    """If set, only this collection's. Errors: NOT_FOUND."""
     def __init__(
         self,
         *,
         page_size: _builtins.int = ...,
         page_token: _builtins.str = ...,
+        collection: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["page_size", b"page_size", "page_token", b"page_token"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "page_size", b"page_size", "page_token", b"page_token"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from texsim.errors import NotFound
+from texsim.errors import FailedPrecondition, NotFound
 from texsim.rankers import parse_ranker
 from texsim.v1.collections import Catalogue, Collection, CollectionPage, SuppliedFeature
 from texsim.v1.operations import Operation
@@ -72,6 +72,10 @@ class CollectionsApi:
     def train(self, collection: str, feature: str, truth: str) -> Operation:
         found = self._collections.get(collection)
         return self._operations.submit(found, plan_training(found, feature, truth))
+
+    def undo_training(self, collection: str) -> Operation:
+        found = self._collections.get(collection)
+        raise FailedPrecondition(f"collection {found.name!r} has no training to undo")
 
     def list_features(self) -> Catalogue:
         return Catalogue(feature_infos())
