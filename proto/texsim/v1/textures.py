@@ -78,11 +78,23 @@ class Query:
     region: Region | None = None
 
 
+class Operator(StrEnum):
+    EQUALS = auto()
+    PRESENT = auto()
+    BELOW = auto()
+    AT_MOST = auto()
+    ABOVE = auto()
+    AT_LEAST = auto()
+    ID_STARTS_WITH = auto()
+    ID_CONTAINS = auto()
+
+
 @dataclass(frozen=True)
 class Condition:
     key: str
     values: Sequence[str]
     negate: bool = False
+    operator: Operator = Operator.EQUALS
 
 
 @dataclass(frozen=True)
@@ -91,6 +103,10 @@ class SearchOptions:
     n: int | None = None
     where: Sequence[Condition] = ()
     exact: bool = False
+    offset: int = 0
+    max_distance: float | None = None
+    group_by: str = ""
+    diversity: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -105,6 +121,7 @@ class SearchResult:
     hits: Sequence[Hit]
     exact: bool
     error: Failure | None = None
+    unknown_keys: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -153,6 +170,7 @@ class Textures:
 @dataclass(frozen=True)
 class TexturePage(Textures):
     next_page_token: str
+    unknown_keys: Sequence[str] = ()
 
 
 @dataclass(frozen=True)

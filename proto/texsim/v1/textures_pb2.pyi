@@ -714,20 +714,26 @@ class ListTexturesRequest(_message.Message):
     COLLECTION_FIELD_NUMBER: _builtins.int
     PAGE_SIZE_FIELD_NUMBER: _builtins.int
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    WHERE_FIELD_NUMBER: _builtins.int
     collection: _builtins.str
     page_size: _builtins.int
     """Default 100, at most 1,000."""
     page_token: _builtins.str
+    @_builtins.property
+    def where(self) -> _containers.RepeatedCompositeFieldContainer[Global___Condition]:
+        """All must hold."""
+
     def __init__(
         self,
         *,
         collection: _builtins.str = ...,
         page_size: _builtins.int = ...,
         page_token: _builtins.str = ...,
+        where: _abc.Iterable[Global___Condition] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "page_size", b"page_size", "page_token", b"page_token"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "page_size", b"page_size", "page_token", b"page_token", "where", b"where"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -739,19 +745,25 @@ class ListTexturesResponse(_message.Message):
 
     TEXTURES_FIELD_NUMBER: _builtins.int
     NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    UNKNOWN_KEYS_FIELD_NUMBER: _builtins.int
     next_page_token: _builtins.str
     """Empty on the last page."""
     @_builtins.property
     def textures(self) -> _containers.RepeatedCompositeFieldContainer[Global___Texture]: ...
+    @_builtins.property
+    def unknown_keys(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The keys in `where` that no texture has."""
+
     def __init__(
         self,
         *,
         textures: _abc.Iterable[Global___Texture] | None = ...,
         next_page_token: _builtins.str = ...,
+        unknown_keys: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["next_page_token", b"next_page_token", "textures", b"textures"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["next_page_token", b"next_page_token", "textures", b"textures", "unknown_keys", b"unknown_keys"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -940,31 +952,67 @@ Global___Query: _TypeAlias = Query  # noqa: Y015
 
 @_typing.final
 class Condition(_message.Message):
-    """Holds when the texture's metadata has `key` with one of `values`, alone or in a list; or, if
-    negated, when not.
+    """Holds when one of the texture's values under `key` passes the test; or, if negated, when none
+    does. A request has at most 64 conditions, with 1,000 values in all, 16 of them for ids.
     """
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    class _Operator:
+        ValueType = _typing.NewType("ValueType", _builtins.int)
+        V: _TypeAlias = ValueType  # noqa: Y015
+
+    class _OperatorEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[Condition._Operator.ValueType], _builtins.type):
+        DESCRIPTOR: _descriptor.EnumDescriptor
+        EQUALS: Condition._Operator.ValueType  # 0
+        """It is one of `values`."""
+        PRESENT: Condition._Operator.ValueType  # 1
+        """There is a value. Takes no `values`."""
+        BELOW: Condition._Operator.ValueType  # 2
+        """These four take one number, such as "19.9" or "19,9". A value that is no number fails."""
+        AT_MOST: Condition._Operator.ValueType  # 3
+        ABOVE: Condition._Operator.ValueType  # 4
+        AT_LEAST: Condition._Operator.ValueType  # 5
+        ID_STARTS_WITH: Condition._Operator.ValueType  # 6
+        """The texture's id starts with one of `values`. Takes no `key`."""
+        ID_CONTAINS: Condition._Operator.ValueType  # 7
+        """The texture's id contains one of `values`, in any letter case. Takes no `key`."""
+
+    class Operator(_Operator, metaclass=_OperatorEnumTypeWrapper): ...
+    EQUALS: Condition.Operator.ValueType  # 0
+    """It is one of `values`."""
+    PRESENT: Condition.Operator.ValueType  # 1
+    """There is a value. Takes no `values`."""
+    BELOW: Condition.Operator.ValueType  # 2
+    """These four take one number, such as "19.9" or "19,9". A value that is no number fails."""
+    AT_MOST: Condition.Operator.ValueType  # 3
+    ABOVE: Condition.Operator.ValueType  # 4
+    AT_LEAST: Condition.Operator.ValueType  # 5
+    ID_STARTS_WITH: Condition.Operator.ValueType  # 6
+    """The texture's id starts with one of `values`. Takes no `key`."""
+    ID_CONTAINS: Condition.Operator.ValueType  # 7
+    """The texture's id contains one of `values`, in any letter case. Takes no `key`."""
+
     KEY_FIELD_NUMBER: _builtins.int
     VALUES_FIELD_NUMBER: _builtins.int
     NEGATE_FIELD_NUMBER: _builtins.int
+    OPERATOR_FIELD_NUMBER: _builtins.int
     key: _builtins.str
     negate: _builtins.bool
+    operator: Global___Condition.Operator.ValueType
     @_builtins.property
-    def values(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """At most 1,000."""
-
+    def values(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     def __init__(
         self,
         *,
         key: _builtins.str = ...,
         values: _abc.Iterable[_builtins.str] | None = ...,
         negate: _builtins.bool = ...,
+        operator: Global___Condition.Operator.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "negate", b"negate", "values", b"values"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "negate", b"negate", "operator", b"operator", "values", b"values"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -998,10 +1046,26 @@ class SearchOptions(_message.Message):
     N_FIELD_NUMBER: _builtins.int
     WHERE_FIELD_NUMBER: _builtins.int
     EXACT_FIELD_NUMBER: _builtins.int
+    OFFSET_FIELD_NUMBER: _builtins.int
+    MAX_DISTANCE_FIELD_NUMBER: _builtins.int
+    GROUP_BY_FIELD_NUMBER: _builtins.int
+    DIVERSITY_FIELD_NUMBER: _builtins.int
     n: _builtins.int
     """Default 10; 1 to 1,000."""
     exact: _builtins.bool
     """Never use approximate candidates."""
+    offset: _builtins.int
+    """Skip this many hits. With `n`, at most 10,000; for a search key, 1,000."""
+    max_distance: _builtins.float
+    """Leave out the textures that are farther than this."""
+    group_by: _builtins.str
+    """A metadata key: of the textures that share its (first) value, only the nearest is a hit.
+    A texture with no value is a group by itself.
+    """
+    diversity: _builtins.float
+    """From 0 (the default) to 1: how far the nearest 200 hits are reordered, so that each differs
+    from those before it.
+    """
     @_builtins.property
     def features(self) -> _containers.ScalarMap[_builtins.str, _builtins.float]:
         """Feature, or ranker such as "perceptual@3 colour@1" -> weight. Default: the collection's ranker.
@@ -1012,7 +1076,7 @@ class SearchOptions(_message.Message):
 
     @_builtins.property
     def where(self) -> _containers.RepeatedCompositeFieldContainer[Global___Condition]:
-        """All must hold. At most 64."""
+        """All must hold."""
 
     def __init__(
         self,
@@ -1021,13 +1085,22 @@ class SearchOptions(_message.Message):
         n: _builtins.int | None = ...,
         where: _abc.Iterable[Global___Condition] | None = ...,
         exact: _builtins.bool = ...,
+        offset: _builtins.int = ...,
+        max_distance: _builtins.float | None = ...,
+        group_by: _builtins.str = ...,
+        diversity: _builtins.float = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_n", b"_n", "n", b"n"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_max_distance", b"_max_distance", "_n", b"_n", "max_distance", b"max_distance", "n", b"n"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_n", b"_n", "exact", b"exact", "features", b"features", "n", b"n", "where", b"where"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_distance", b"_max_distance", "_n", b"_n", "diversity", b"diversity", "exact", b"exact", "features", b"features", "group_by", b"group_by", "max_distance", b"max_distance", "n", b"n", "offset", b"offset", "where", b"where"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__max_distance: _TypeAlias = _typing.Literal["max_distance"]  # noqa: Y015
+    _WhichOneofArgType__max_distance: _TypeAlias = _typing.Literal["_max_distance", b"_max_distance"]  # noqa: Y015
     _WhichOneofReturnType__n: _TypeAlias = _typing.Literal["n"]  # noqa: Y015
     _WhichOneofArgType__n: _TypeAlias = _typing.Literal["_n", b"_n"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__max_distance) -> _WhichOneofReturnType__max_distance | None: ...
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__n) -> _WhichOneofReturnType__n | None: ...
 
 Global___SearchOptions: _TypeAlias = SearchOptions  # noqa: Y015
@@ -1039,21 +1112,39 @@ class SearchRequest(_message.Message):
     COLLECTION_FIELD_NUMBER: _builtins.int
     QUERY_FIELD_NUMBER: _builtins.int
     OPTIONS_FIELD_NUMBER: _builtins.int
+    LIKE_FIELD_NUMBER: _builtins.int
+    UNLIKE_FIELD_NUMBER: _builtins.int
     collection: _builtins.str
     @_builtins.property
-    def query(self) -> Global___Query: ...
+    def query(self) -> Global___Query:
+        """May be left out if there is one in `like`."""
+
     @_builtins.property
     def options(self) -> Global___SearchOptions: ...
+    @_builtins.property
+    def like(self) -> _containers.RepeatedCompositeFieldContainer[Global___Query]:
+        """More examples. With `query` and `unlike`, at most 32; for a search key, 8. A texture's distance
+        is its mean distance to them, m. The stored ones are left out of the hits.
+        """
+
+    @_builtins.property
+    def unlike(self) -> _containers.RepeatedCompositeFieldContainer[Global___Query]:
+        """Examples of what is not wanted. A texture's distance is m * m / u, where u is its distance to
+        the nearest of these, and at least m / 1,000.
+        """
+
     def __init__(
         self,
         *,
         collection: _builtins.str = ...,
         query: Global___Query | None = ...,
         options: Global___SearchOptions | None = ...,
+        like: _abc.Iterable[Global___Query] | None = ...,
+        unlike: _abc.Iterable[Global___Query] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["options", b"options", "query", b"query"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "options", b"options", "query", b"query"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "like", b"like", "options", b"options", "query", b"query", "unlike", b"unlike"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1110,7 +1201,7 @@ class Hit(_message.Message):
     METADATA_LISTS_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     distance: _builtins.float
-    """Always the feature's exact distance."""
+    """Always exact, and from one example the feature's own distance."""
     @_builtins.property
     def metadata(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]: ...
     @_builtins.property
@@ -1138,15 +1229,20 @@ class SearchResponse(_message.Message):
     HITS_FIELD_NUMBER: _builtins.int
     EXACT_FIELD_NUMBER: _builtins.int
     ERROR_FIELD_NUMBER: _builtins.int
+    UNKNOWN_KEYS_FIELD_NUMBER: _builtins.int
     exact: _builtins.bool
     """False if the candidates were approximate, so that a nearer texture may have been missed."""
     @_builtins.property
     def hits(self) -> _containers.RepeatedCompositeFieldContainer[Global___Hit]:
-        """Nearest first; ties in order of id."""
+        """Nearest first, unless `diversity` is set; ties in order of id."""
 
     @_builtins.property
     def error(self) -> _operations_pb2.Failure:
         """Only in a batch: why this query failed."""
+
+    @_builtins.property
+    def unknown_keys(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The keys in `where` and `group_by` that no texture has."""
 
     def __init__(
         self,
@@ -1154,10 +1250,11 @@ class SearchResponse(_message.Message):
         hits: _abc.Iterable[Global___Hit] | None = ...,
         exact: _builtins.bool = ...,
         error: _operations_pb2.Failure | None = ...,
+        unknown_keys: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["error", b"error"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["error", b"error", "exact", b"exact", "hits", b"hits"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["error", b"error", "exact", b"exact", "hits", b"hits", "unknown_keys", b"unknown_keys"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
