@@ -73,7 +73,7 @@ def measure(folder, count, settings):
     with local_server(folder, **settings) as server:
         tracemalloc.start()
         table = server.service.collections.get("default").snapshot().table
-        table.having("shelf", ["1"])
+        table.column("shelf")
         held, _ = tracemalloc.get_traced_memory()
         tracemalloc.stop()
         print(f"ids and metadata in memory: {held / len(table):.0f} bytes a texture")

@@ -34,7 +34,8 @@ from texsim.v1.textures import (
 )
 from texsim_client.client import Client
 from texsim_client.experiments import Participant
-from texsim_client.inputs import Item, Not, query
+from texsim_client.filters import Not, Range
+from texsim_client.inputs import Item, query
 from texsim_client.quality import judgement_file
 
 __all__ = [
@@ -64,6 +65,7 @@ __all__ = [
     "PermissionDenied",
     "Precondition",
     "Query",
+    "Range",
     "Region",
     "ResourceExhausted",
     "Result",

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from texsim.errors import InvalidArgument
 from texsim.v1.browsing import File, Formats, Mosaic, Sample
 from texsim_client.connection import Connection
-from texsim_client.inputs import Features, search_options
+from texsim_client.inputs import Features, weights
 
 
 class BrowsingCalls(Connection):
@@ -22,7 +22,7 @@ class BrowsingCalls(Connection):
 
     def get_map(self, *, feature: Features = None, around: str = "") -> Mosaic:
         """A grid on which alike textures adjoin: a sample of up to 384, or those `around` an id."""
-        features = search_options(feature, 1, None, False).features
+        features = weights(feature)
         return self._call(
             "GetMap", Mosaic, collection=self.collection, features=features, around=around
         )

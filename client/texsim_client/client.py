@@ -4,12 +4,19 @@ from texsim_client.backups import BackupCalls
 from texsim_client.browsing import BrowsingCalls
 from texsim_client.collections import CollectionCalls
 from texsim_client.experiments import ExperimentCalls
+from texsim_client.library import LibraryCalls
 from texsim_client.quality import QualityCalls
 from texsim_client.textures import TextureCalls
 
 
 class Client(
-    CollectionCalls, TextureCalls, BrowsingCalls, QualityCalls, ExperimentCalls, BackupCalls
+    CollectionCalls,
+    TextureCalls,
+    LibraryCalls,
+    BrowsingCalls,
+    QualityCalls,
+    ExperimentCalls,
+    BackupCalls,
 ):
     """A client of a texsim server, acting on one collection. `Connection` lists the arguments.
 

@@ -2,21 +2,19 @@
 
 import io
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
 from texsim.errors import InvalidArgument
 from texsim.v1.textures import (
-    Condition,
     Image,
     IngestItem,
     Metadata,
     Precondition,
     Query,
     Region,
-    SearchOptions,
     Source,
     Vector,
     as_vector,
@@ -43,20 +41,11 @@ class PillowImage(Protocol):
 ImageLike = str | os.PathLike[str] | bytes | bytearray | memoryview | Array | PillowImage
 VectorLike = Vector | Array | Sequence[float]
 RegionLike = Region | tuple[float, float, float, float]
+Examples = Query | ImageLike | Sequence[Query | ImageLike]
 Features = str | Sequence[str] | Mapping[str, float] | None
 
 _PNG_MODES = ("1", "L", "LA", "P", "RGB", "RGBA", "I;16")
 _ORIENTATION = 0x0112
-
-
-@dataclass(frozen=True)
-class Not:
-    """In `where`: anything but this value, or these values."""
-
-    values: str | Sequence[str]
-
-
-Where = Mapping[str, str | Sequence[str] | Not] | Sequence[Condition] | None
 
 
 @dataclass(frozen=True)
@@ -163,20 +152,16 @@ def _read(path: Path) -> bytes:
         raise InvalidArgument(f"cannot read {path}: {error.strerror}") from error
 
 
-def search_options(feature: Features, n: int, where: Where, exact: bool) -> SearchOptions:
+def weights(feature: Features) -> Mapping[str, float]:
     names = () if feature is None else feature
-    weights = names if isinstance(names, Mapping) else dict.fromkeys(as_list(names), 1.0)
-    if isinstance(where, Mapping):
-        where = [_condition(key, wanted) for key, wanted in where.items()]
-    return SearchOptions(weights, n, where or (), exact)
+    return names if isinstance(names, Mapping) else dict.fromkeys(as_list(names), 1.0)
 
 
-def _condition(key: str, wanted: str | Sequence[str] | Not) -> Condition:
-    values = wanted.values if isinstance(wanted, Not) else wanted
-    listed = list(as_list(values)) if isinstance(values, Iterable) else [values]
-    for value in listed:
-        _check_text(value, f"a value of {key!r} in `where`")
-    return Condition(key, listed, isinstance(wanted, Not))
+def examples(given: Examples) -> list[Query]:
+    """Here a string is the id of a stored texture; a file is a `Path`."""
+    if isinstance(given, list | tuple | set | Iterator):
+        return [query(id=each) if isinstance(each, str) else as_query(each) for each in given]
+    return examples([given])
 
 
 def as_list(names: str | Sequence[str]) -> Sequence[str]:

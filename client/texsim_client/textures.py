@@ -16,6 +16,7 @@ from texsim.v1.textures import (
     Outcome,
     Precondition,
     Query,
+    SearchOptions,
     SearchResult,
     SearchResults,
     Source,
@@ -29,8 +30,9 @@ from texsim.v1.textures import (
 from texsim.wire import MAX_BATCH
 from texsim_client import inputs
 from texsim_client.connection import Connection
+from texsim_client.filters import Where, conditions
 from texsim_client.ingest import ingest
-from texsim_client.inputs import Features, ImageLike, Item, RegionLike, VectorLike, Where
+from texsim_client.inputs import Examples, Features, ImageLike, Item, RegionLike, VectorLike
 
 Entry = TypeVar("Entry")
 
@@ -95,8 +97,11 @@ class TextureCalls(Connection):
         )
         return {texture.id: texture for batch in batches for texture in batch.textures}
 
-    def list_textures(self) -> Iterator[Texture]:
-        for page in self._pages("ListTextures", TexturePage, collection=self.collection):
+    def list_textures(self, where: Where = None) -> Iterator[Texture]:
+        """In order of id."""
+        for page in self._pages(
+            "ListTextures", TexturePage, collection=self.collection, where=conditions(where)
+        ):
             yield from page.textures
 
     def sources(self) -> dict[str, StoredSource]:
@@ -145,18 +150,31 @@ class TextureCalls(Connection):
         n: int = 10,
         where: Where = None,
         exact: bool = False,
+        like: Examples = (),
+        unlike: Examples = (),
+        offset: int = 0,
+        max_distance: float | None = None,
+        group_by: str = "",
+        diversity: float = 0.0,
     ) -> SearchResult:
         """The `n` textures nearest to an image, a stored texture (left out itself) or a vector.
 
         feature: a name, several, `"perceptual@3 colour@1"` or `{"perceptual": 3, "colour": 1}`.
-        where: such as `{"kind": "wood", "finish": ["matt", "satin"], "stock": Not("none")}`.
+        where: such as `{"kind": "wood", "finish": ["matt", "satin"], "stock": Not("none")}`,
+            or `["price<=20", "has:sku"]`.
+        like, unlike: more examples. A string is a stored id; an image file is a `Path`.
         """
+        wanted = inputs.examples(like)
+        has_query = not wanted or any(part is not None for part in (image, id, vector, region))
+        shaping = offset, max_distance, group_by, diversity
         return self._call(
             "Search",
             SearchResult,
             collection=self.collection,
-            query=inputs.query(image, id=id, vector=vector, region=region),
-            options=inputs.search_options(feature, n, where, exact),
+            query=inputs.query(image, id=id, vector=vector, region=region) if has_query else None,
+            options=SearchOptions(inputs.weights(feature), n, conditions(where), exact, *shaping),
+            like=wanted or None,
+            unlike=inputs.examples(unlike) or None,
         )
 
     def search_batch(
@@ -167,6 +185,10 @@ class TextureCalls(Connection):
         n: int = 10,
         where: Where = None,
         exact: bool = False,
+        offset: int = 0,
+        max_distance: float | None = None,
+        group_by: str = "",
+        diversity: float = 0.0,
     ) -> Sequence[SearchResult]:
         """Up to 1,000 searches in one call. A bad query fails alone: see its `error`."""
         sent: list[Query] = []
@@ -177,7 +199,8 @@ class TextureCalls(Connection):
                 slots.append(None)
             except InvalidArgument as error:
                 slots.append(SearchResult([], False, error.failure))
-        options = inputs.search_options(feature, n, where, exact)
+        shaping = offset, max_distance, group_by, diversity
+        options = SearchOptions(inputs.weights(feature), n, conditions(where), exact, *shaping)
         answers: list[SearchResult] = []
         while True:  # a reply that fills up with metadata puts off its last queries
             response = self._call(

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from texsim.v1.textures import Condition
-from texsim_server.collections.filters import matches, matching_keys
+from texsim_server.collections.filters import matches, passing
 from texsim_server.collections.table import DELETED, Table
 from texsim_server.stores.protocol import Page
 
@@ -30,7 +30,7 @@ def test_every_table_stays_as_it_was_made(steps, where):
         page = Page(list(keys.values()), list(step), [json.dumps(m or {}) for m in step.values()])
         model = model | {id: (keys[id], step[id]) for id in step}
         model = {id: entry for id, entry in model.items() if entry[0] != DELETED}
-        matching_keys(table, where)  # columns are parsed bit by bit
+        passing(table, where)  # columns are parsed bit by bit
         history.append((table.changed(page), model))
     for table, model in history:
         assert len(table) == len(model)
@@ -38,8 +38,8 @@ def test_every_table_stays_as_it_was_made(steps, where):
             i: model[i][0] for i in model
         }
         assert [table.key_of(id) for id in "abcde"] == [model.get(i, [None])[0] for i in "abcde"]
-        expected = [key for key, metadata in model.values() if matches(metadata, where)]
-        assert sorted(matching_keys(table, where)) == sorted(expected)
+        expected = [key for key, metadata in model.values() if matches("", metadata, where)]
+        assert sorted(table.keys(passing(table, where))) == sorted(expected)
 
 
 def test_old_versions_are_let_go_and_long_values_are_not_held():
@@ -49,4 +49,4 @@ def test_old_versions_are_let_go_and_long_values_are_not_held():
     assert len(table.current) < 1100
     assert len(table.metadata_of("kept")) < 100
     assert table.metadata_of("kept").full_length > 16_000
-    assert table.keys(table.having("n", ["2998", "2999"])).tolist() == [2]
+    assert table.keys(passing(table, [Condition("n", ["2998", "2999"])])).tolist() == [2]

@@ -1,6 +1,5 @@
 """texsim search, texsim compare"""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -8,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from texsim_cli import output
+from texsim_cli.filters import Where, name_unknown, parsed
 from texsim_cli.target import Target, with_target
 
 if TYPE_CHECKING:
@@ -21,9 +21,16 @@ app = typer.Typer()
 @with_target
 def search(
     target: Target,
-    image: Annotated[Path | None, typer.Argument(metavar="[IMAGE]", help="The query.")] = None,
+    images: Annotated[
+        list[Path] | None, typer.Argument(metavar="[IMAGE]...", help="What to look for.")
+    ] = None,
     id: Annotated[
-        str | None, typer.Option("--id", metavar="ID", help="Query with a stored texture instead.")
+        list[str] | None,
+        typer.Option("--id", metavar="ID", help="A stored texture to look for. Repeatable."),
+    ] = None,
+    unlike: Annotated[
+        list[str] | None,
+        typer.Option(metavar="ID|IMAGE", help="An example of what is not wanted. Repeatable."),
     ] = None,
     feature: Annotated[
         list[str] | None,
@@ -33,10 +40,17 @@ def search(
         ),
     ] = None,
     n: Annotated[int, typer.Option("-n", metavar="N", help="How many hits.")] = 10,
-    where: Annotated[
-        list[str] | None,
-        typer.Option(metavar="CONDITION", help="KEY=VALUE, KEY=A|B or KEY!=VALUE. Repeatable."),
+    offset: Annotated[int, typer.Option(metavar="N", help="Skip this many hits.")] = 0,
+    where: Where = None,
+    max_distance: Annotated[
+        float | None, typer.Option(metavar="D", help="Leave out what is farther.")
     ] = None,
+    group_by: Annotated[
+        str, typer.Option(metavar="KEY", help="One hit for each value of this metadata.")
+    ] = "",
+    diversity: Annotated[
+        float, typer.Option(metavar="0..1", help="Prefer hits that differ from each other.")
+    ] = 0.0,
     materials: Annotated[
         bool, typer.Option("--materials", help="Find a PBR material once, by its colour map.")
     ] = False,
@@ -49,27 +63,46 @@ def search(
         Path | None, typer.Option(metavar="FILE", help="Draw the query beside its hits.")
     ] = None,
 ) -> None:
-    """Find the textures that look most like an image or a stored texture."""
-    if (image is None) == (id is None):
-        raise typer.BadParameter("give either an IMAGE or --id")
-    if sheet and image and sheet.exists() and sheet.samefile(image):
+    """Find the textures that look most like some images or stored textures."""
+    from texsim_client import query
+
+    images, ids = images or [], id or []
+    unwanted = [Path(text) if Path(text).is_file() else text for text in unlike or ()]
+    if not (images or ids):
+        raise typer.BadParameter("give an IMAGE or --id")
+    if region and len(images) + len(ids) > 1:
+        raise typer.BadParameter("--region takes one IMAGE or --id")
+    files = [each for each in (*images, *unwanted) if isinstance(each, Path)]
+    if sheet and sheet.exists() and any(map(sheet.samefile, files)):
         raise typer.BadParameter("--sheet would overwrite the query: name another file")
     weights = dict(map(_weighted, feature or ()))
-    conditions = [_condition(text) for text in where or ()]
-    if materials:
-        conditions.append(_only_colour_maps())
+    conditions = parsed(where) + ([_only_colour_maps()] if materials else [])
     part = _region(region) if region else None
+    wanted = [query(image, region=part) for image in images]
+    wanted += [query(id=stored, region=part) for stored in ids]
     with target.connect() as client:
         result = client.search(
-            image, id=id, region=part, feature=weights, n=n, where=conditions, exact=exact
+            like=wanted,
+            unlike=unwanted,
+            feature=weights,
+            n=n,
+            where=conditions,
+            exact=exact,
+            offset=offset,
+            max_distance=max_distance,
+            group_by=group_by,
+            diversity=diversity,
         )
         if sheet:
-            original = image.read_bytes() if image else client.get_image(id or "")
+            original = images[0].read_bytes() if images else client.get_image(ids[0])
             draw_hits(client, original, part, result.hits, sheet)
+    name_unknown(result.unknown_keys)
     if target.json:
-        output.print_json({"hits": result.hits, "exact": result.exact})
+        output.print_json(
+            {"hits": result.hits, "exact": result.exact, "unknown_keys": result.unknown_keys}
+        )
     else:
-        print_hits(result.hits)
+        print_hits(result.hits, offset)
 
 
 @app.command()
@@ -95,13 +128,13 @@ def compare(
     output.print_json({"distance": distance} if target.json else distance)
 
 
-def print_hits(hits: Sequence["Hit"]) -> None:
+def print_hits(hits: Sequence["Hit"], offset: int = 0) -> None:
     if not hits:
         output.say("no textures match")
         return
     rows = (
         (rank, hit.id, f"{hit.distance:.4f}", output.listed(hit.metadata))
-        for rank, hit in enumerate(hits, 1)
+        for rank, hit in enumerate(hits, offset + 1)
     )
     output.print_table([">rank", "id", ">distance", "metadata"], rows)
 
@@ -131,16 +164,6 @@ def _weighted(text: str) -> tuple[str, float]:
         return name, float(weight or 1)
     except ValueError:
         raise typer.BadParameter(f"a weight is a number, as in colour@0.5, not {text!r}") from None
-
-
-def _condition(text: str) -> "Condition":
-    from texsim.v1.textures import Condition
-
-    match = re.fullmatch(r"([^=<>]+?)(!=|==?)(.*)", text)
-    if not match:
-        raise typer.BadParameter(f"a condition is KEY=VALUE, KEY=A|B or KEY!=VALUE, not {text!r}")
-    key, operator, values = match.groups()
-    return Condition(key.strip(), [value.strip() for value in values.split("|")], operator == "!=")
 
 
 def _only_colour_maps() -> "Condition":

@@ -6,6 +6,15 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from texsim_cli import output
+from texsim_cli.filters import (
+    DryRun,
+    Force,
+    Where,
+    check_ids_or_filter,
+    name_unknown,
+    parsed,
+    report_changes,
+)
 from texsim_cli.target import Target, with_target
 
 if TYPE_CHECKING:
@@ -16,12 +25,15 @@ app = typer.Typer()
 
 @app.command("list")
 @with_target
-def list_textures(target: Target) -> None:
+def list_textures(target: Target, where: Where = None) -> None:
     """List the textures of a collection."""
+    conditions = parsed(where)
     with target.connect() as client:
-        textures = list(client.list_textures())
+        textures = list(client.list_textures(conditions))
+        unknown_keys = client.count_textures(conditions).unknown_keys if conditions else []
+    name_unknown(unknown_keys)
     if target.json:
-        output.print_json({"textures": textures})
+        output.print_json({"textures": textures, "unknown_keys": unknown_keys})
     else:
         for texture in textures:
             _print(texture)
@@ -51,8 +63,21 @@ def get(
 
 @app.command()
 @with_target
-def delete(target: Target, ids: Annotated[list[str], typer.Argument(metavar="ID...")]) -> None:
-    """Delete textures."""
+def delete(
+    target: Target,
+    ids: Annotated[list[str] | None, typer.Argument(metavar="[ID]...")] = None,
+    where: Where = None,
+    dry_run: DryRun = False,
+    force: Force = False,
+) -> None:
+    """Delete textures, by id or by filter."""
+    check_ids_or_filter(ids, where, dry_run)
+    if not ids:
+        conditions = parsed(where)
+        with target.connect() as client:
+            changes = client.delete_matching(conditions, dry_run=dry_run, force=force)
+        report_changes(target, changes, "deleted", dry_run)
+        return
     with target.connect() as client:
         results = client.delete_textures(dict.fromkeys(ids))
     deleted = sum(result.error is None for result in results)

@@ -1,9 +1,11 @@
 """The messages of library.proto, which documents each field."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from texsim.v1.textures import ItemResult
+from texsim.v1.textures import ItemResult, Outcome
+
+MAX_NAMED = 1000  # in each list of a report
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,19 @@ class Changes:
     ids: Sequence[str]
     failures: Sequence[ItemResult]
     unknown_keys: Sequence[str] = ()
+
+    @classmethod
+    def of(cls, results: Iterable[ItemResult], unknown_keys: Sequence[str] = ()) -> "Changes":
+        ids, failures, unchanged = [], [], 0
+        for result in results:
+            if result.outcome is Outcome.UNCHANGED:
+                unchanged += 1
+            elif result.outcome is Outcome.FAILED:
+                failures.append(result)
+            else:
+                ids.append(result.id)
+        counts = len(ids), unchanged, len(failures)
+        return cls(*counts, ids[:MAX_NAMED], failures[:MAX_NAMED], unknown_keys)
 
 
 @dataclass(frozen=True)

@@ -2,10 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import islice
 
 from texsim.v1.textures import (
     Comparison,
+    Condition,
     Image,
     IngestRequest,
     ItemResults,
@@ -29,6 +31,7 @@ from texsim_server.collections.ingest import ingest
 from texsim_server.collections.queries import query_vectors
 from texsim_server.collections.search import Search
 from texsim_server.collections.writes import delete
+from texsim_server.library.matching import Matching
 from texsim_server.service import Service
 from texsim_server.serving import limits
 from texsim_server.serving.precedence import searches
@@ -62,14 +65,15 @@ class TexturesApi:
         rows = self._find(collection).rows_by_id(ids)
         return Textures([_texture(rows[id]) for id in ids if id in rows])
 
-    def list_textures(self, collection: str, page_size: int, page_token: str) -> TexturePage:
-        scope = self._find(collection).scope
-        rows, token = limits.page(
-            lambda count: self._store.list_rows(scope, page_token, count),
-            page_size,
-            lambda row: row.id,
-        )
-        return TexturePage([_texture(row) for row in rows], token)
+    def list_textures(
+        self, collection: str, page_size: int, page_token: str, where: Sequence[Condition]
+    ) -> TexturePage:
+        found = self._find(collection)
+        matching = Matching(found, where) if where else None
+        fetch = matching.rows if matching else partial(self._store.list_rows, found.scope)
+        rows, token = limits.page(partial(fetch, page_token), page_size, lambda row: row.id)
+        unknown_keys = matching.unknown_keys if matching else ()
+        return TexturePage([_texture(row) for row in rows], token, unknown_keys)
 
     def list_sources(self, collection: str, page_token: str) -> SourcePage:
         rows = islice(self._find(collection).rows(page_token), SOURCES_A_PAGE)
@@ -90,9 +94,17 @@ class TexturesApi:
         limits.check_count(ids, "ids")
         return ItemResults(delete(self._find(collection), ids, precondition))
 
-    def search(self, collection: str, query: Query, options: SearchOptions) -> SearchResult:
+    def search(
+        self,
+        collection: str,
+        query: Query | None,
+        options: SearchOptions,
+        like: Sequence[Query],
+        unlike: Sequence[Query],
+    ) -> SearchResult:
+        wanted = like if query is None else [query, *like]
         with searches.running():
-            return Search(self._find(collection), options).run(query)
+            return Search(self._find(collection), options).run(*wanted, unlike=unlike)
 
     def batch_search(
         self, collection: str, queries: Sequence[Query], options: SearchOptions

@@ -34,7 +34,9 @@ def update_textures(collection: Collection, updates: Sequence[TextureUpdate]) ->
             for group in _rename_groups(collection, list(alike)):
                 results += _rename(collection, group)
         else:
-            edits = [Edit(update.id, partial(_update, collection, update)) for update in alike]
+            edits = [
+                Edit(update.id, partial(decide_update, collection, update)) for update in alike
+            ]
             results += commit(collection, edits)
     return results
 
@@ -70,7 +72,7 @@ def _updated(update: TextureUpdate, row: Row) -> Row:
     return row._replace(metadata=metadata, source=source_file(update.source) or row.source)
 
 
-def _update(
+def decide_update(
     collection: Collection, update: TextureUpdate, stored: StoredTexture | None
 ) -> Decision:
     if stored is None:
@@ -136,7 +138,9 @@ def _copy(
     if source is None:
         raise collection.missing(update.id)
     if source.row.id == id:
-        return Outcome.UNCHANGED, _update(collection, update, taken)[1]  # only another spelling
+        return Outcome.UNCHANGED, decide_update(collection, update, taken)[
+            1
+        ]  # only another spelling
     revision = _revision_of_copy(source.row)
     row = _updated(update, source.row)._replace(key=new_key(id), id=id, revision=revision)
     if taken is None:

@@ -58,6 +58,17 @@ class Ranker:
         np.fill_diagonal(total, 0)
         return total
 
+    def distances_to(self, snapshot: Snapshot, query: Sequence[Vector], keys: Keys) -> Distances:
+        """From a query to stored textures. NaN for one that has none of the vectors."""
+        total, is_held = np.zeros(len(keys)), np.zeros(len(keys), bool)
+        terms = zip(self.weights.items(), self.factors(snapshot), query, strict=True)
+        for (feature, weight), factor, vector in terms:
+            checkpoint()
+            distances = factor * snapshot.index(feature).distances_to(vector, keys)
+            is_held |= ~np.isnan(distances)
+            total += np.nan_to_num(distances, nan=weight)
+        return np.where(is_held, total, np.nan)
+
     def nearest(
         self,
         snapshot: Snapshot,
@@ -94,17 +105,14 @@ class Ranker:
         that vector. So the lists grow until the n-th distance is below what such a one could have.
         """
         indexes = [snapshot.index(feature) for feature in self.weights]
-        terms = list(
-            zip(indexes, query, self.factors(snapshot), self.weights.values(), strict=True)
-        )
+        terms = list(zip(indexes, self.factors(snapshot), self.weights.values(), strict=True))
         depth = max(FIRST_DEPTH, 2 * n)
         while True:
             checkpoint()
             lists = search(depth)
             keys = np.unique(np.concatenate([found.keys for found in lists]))
-            total, bound = np.zeros(len(keys)), 0.0
-            for (index, vector, factor, weight), found in zip(terms, lists, strict=True):
-                total += np.nan_to_num(factor * index.distances_to(vector, keys), nan=weight)
+            total, bound = self.distances_to(snapshot, query, keys), 0.0
+            for (index, factor, weight), found in zip(terms, lists, strict=True):
                 end = factor * found.distances[-1] if len(found.keys) >= depth else math.inf
                 bound += end if len(index) == len(snapshot.table) else min(end, weight)
             nth = np.sort(total)[n - 1] if len(total) >= n else math.inf

@@ -4,9 +4,13 @@ from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+import numpy as np
+
 import texsim_indexes
+from texsim_server.collections.columns import Integers
 from texsim_server.collections.features import StoredFeature
-from texsim_server.collections.filters import Filter, matching_keys
+from texsim_server.collections.filters import Filter, passing
+from texsim_server.collections.slots import versions_of_slots
 from texsim_server.collections.table import Table
 
 MAX_CACHED = 32
@@ -33,8 +37,19 @@ class Snapshot:
         """The part of a feature's index that passes a filter. None stands for all of it."""
         if not where:
             return None
-        index, table = self.indexes[feature], self.table
-        return self.cached((feature, where), lambda: index.select(matching_keys(table, where)))
+        return self.cached((feature, where), lambda: self._select(feature, where))
+
+    def _select(self, feature: StoredFeature, where: Filter) -> texsim_indexes.Selection:
+        table, rows = self.table, self.indexes[feature].searcher.rows
+        if rows.count == 0:
+            return texsim_indexes.Selection(rows, rows.alive)
+        versions = self.cached(("slots", feature), lambda: versions_of_slots(table, rows))
+        return texsim_indexes.Selection(rows, passing(table, where)[versions] & rows.alive)
+
+    def matching(self, where: Filter) -> Integers:
+        """The current versions that pass a filter."""
+        table = self.table
+        return self.cached(where, lambda: np.flatnonzero(table.current & passing(table, where)))
 
     def cached(self, name: Hashable, compute: Callable[[], Result]) -> Result:
         """What `compute` derives from this snapshot, kept for the searches that follow."""

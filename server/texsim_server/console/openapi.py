@@ -45,6 +45,8 @@ def _operation(route: CallRoute, schemas: Json) -> Json:
     }
     if route.parameters.takes_ranker:
         parameters["feature"] = parameters["weight"] = {"type": "array", "items": _TEXT}
+    if route.parameters.takes_filter:
+        parameters["filter"] = parameters["where"]
     responses: Json = {"default": _json(_message(Failure.DESCRIPTOR, schemas), "An error")}
     if response.name == "Empty":
         responses["204"] = {"description": "Done"}

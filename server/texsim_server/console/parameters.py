@@ -2,13 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from functools import reduce
 from typing import Any
 
 from google.protobuf.json_format import ParseDict, ParseError
 from pydantic import TypeAdapter
 
+from texsim.conditions import parse_condition
 from texsim.errors import InvalidArgument
-from texsim.wire import Method, with_lists_apart
+from texsim.v1.textures import Condition, Operator
+from texsim.wire import Method, plain, with_lists_apart
 
 Path = tuple[Any, ...]  # the descriptors of the fields that lead from a request to one of them
 _BOOLEAN = TypeAdapter(bool)
@@ -34,11 +37,15 @@ class Parameters:
                 pending += [(*path, field) for field in message.fields]
         self.paths = {name: path for name, path in self._fields.items() if _is_text(path[-1])}
         self.takes_ranker = "features" in self.paths and is_map(self.paths["features"][-1])
+        self.takes_filter = "where" in self.paths  # `filter` adds conditions to it, one by one
 
     def request(self, given: Iterable[tuple[str, str]], body: dict[str, Any], file: bytes) -> Any:
         texts = defaultdict(list)
         for name, text in given:
             texts[name].append(text)
+        if "like" in self.paths and len(texts.get("id", ())) > 1:
+            texts["id"], texts["like"] = texts["id"][:1], texts["id"][1:] + texts["like"]
+        filters = texts.pop("filter", []) if self.takes_filter else []
         fields: dict[str, Any] = {}
         if self.takes_ranker and texts.keys() & {"feature", "weight"}:
             weights = _weights(texts.pop("feature", []), texts.pop("weight", []))
@@ -56,6 +63,9 @@ class Parameters:
             request = message = ParseDict(fields, self._method.request())
         except ParseError as error:
             raise InvalidArgument(str(error)) from None
+        for text in filters:
+            where = reduce(getattr, self._names("where"), request)
+            where.add(**plain(parse_condition(text)))
         if self._file:
             for name in self._file[:-1]:
                 message = getattr(message, name)
@@ -76,7 +86,8 @@ def _is_text(field: Any) -> bool:
     if is_map(field):
         return field.message_type.fields_by_name["value"].message_type is None
     if field.message_type:
-        return field.message_type.name in SPELLINGS
+        name = field.message_type.name
+        return name in SPELLINGS and (name != "Query" or field.is_repeated)
     return bool(field.type != field.TYPE_BYTES)
 
 
@@ -152,17 +163,24 @@ def _regions(texts: Sequence[str]) -> list[Any]:
 
 
 def _conditions(texts: Sequence[str]) -> list[Any]:
-    values = defaultdict(list)
-    for key, value in map(_entry, texts):
-        values[key].append(value)
-    return [
-        {"key": key.removesuffix("!"), "values": values[key], "negate": key.endswith("!")}
-        for key in values
-    ]
+    """As a form's checkboxes are sent: where KEY=VALUE repeats a key, any of its values will do."""
+    conditions: list[Condition] = []
+    choices: dict[str, list[str]] = defaultdict(list)
+    for condition in map(parse_condition, texts):
+        if condition.operator is Operator.EQUALS and not condition.negate:
+            choices[condition.key] += condition.values
+        else:
+            conditions.append(condition)
+    return list(map(plain, [*(Condition(*choice) for choice in choices.items()), *conditions]))
+
+
+def _stored(ids: Sequence[str]) -> list[Any]:
+    return [{"id": id} for id in ids]
 
 
 # The messages that a parameter spells as text: all its values -> those of its field.
 SPELLINGS: dict[str, Callable[[Sequence[str]], list[Any]]] = {
     "Region": _regions,
     "Condition": _conditions,
+    "Query": _stored,  # only where it is repeated
 }

@@ -41,7 +41,7 @@ class Call:
             admission.guest_calls += is_guest
         self.admission = admission
         self.key = key
-        self._is_guest = is_guest
+        self.is_guest = is_guest
         self._held = 0
         self._has_ended = False
 
@@ -68,7 +68,7 @@ class Call:
         with self.admission.changed:
             self._has_ended = True
             self.admission.calls -= 1
-            self.admission.guest_calls -= self._is_guest
+            self.admission.guest_calls -= self.is_guest
             if self._held:
                 self.admission.bytes -= self._held
                 self.admission.changed.notify_all()
@@ -86,6 +86,11 @@ def reserve(size: int, *, wait: bool = False) -> None:
 def current_key() -> str:
     call = current_call.get()
     return call.key if call else ""
+
+
+def is_guest() -> bool:
+    call = current_call.get()
+    return call is not None and call.is_guest
 
 
 def is_draining() -> bool:

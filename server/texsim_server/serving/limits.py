@@ -8,10 +8,14 @@ from texsim.errors import InvalidArgument
 from texsim.wire import MAX_BATCH
 
 MAX_HITS = 1000
+MAX_DEPTH = 10_000  # of offset + n
+MAX_EXAMPLES = 32
+MAX_GUEST_EXAMPLES = 8
 MAX_BATCH_HITS = 100_000
 MAX_BATCH_METADATA = 64 * 2**20  # characters in a reply, past which its other queries are put off
 MAX_FEATURES = 100
 MAX_CONDITIONS = 64
+MAX_ID_PARTS = 16  # in conditions, as each is looked for in every id
 MAX_ID_LENGTH = 512
 MAX_PATH_LENGTH = 4096
 MAX_METADATA_ENTRIES = 64

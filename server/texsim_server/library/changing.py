@@ -1,0 +1,93 @@
+"""Changing or deleting every texture that a filter admits."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import chain
+
+from texsim.errors import Choice, FailedPrecondition, InvalidArgument, TexsimError
+from texsim.v1.library import Changes
+from texsim.v1.textures import ItemResult, Operator, Outcome, TextureUpdate
+from texsim.wire import MAX_BATCH
+from texsim_server.collections.collection import Collection
+from texsim_server.collections.editing import decide_update
+from texsim_server.collections.filters import matches, passing
+from texsim_server.collections.writes import Decision, Edit, commit
+from texsim_server.library.matching import Matching
+from texsim_server.serving import limits
+from texsim_server.serving.cancellation import checkpoint
+from texsim_server.stores.protocol import StoredTexture, Write
+
+Decide = Callable[[StoredTexture], Decision]
+
+
+def update_matching(
+    matching: Matching, update: TextureUpdate, dry_run: bool, force: bool
+) -> Changes:
+    """`update` is for each of them, whatever its id."""
+    if not (update.metadata or update.remove or update.replace_metadata):
+        raise InvalidArgument("give metadata to set, or keys to remove")
+    limits.check_metadata(update.metadata)
+    limits.check_count(update.remove, "keys to remove")
+    if not force:
+        _check_not_mistyped(matching)
+    return _change(matching, partial(decide_update, matching.collection, update), dry_run)
+
+
+def delete_matching(matching: Matching, dry_run: bool, force: bool) -> Changes:
+    if not (force and matching.where):
+        _check_not_mistyped(matching)
+        if len(matching.versions) == len(matching.table) > 0:
+            raise _doubt(f"every texture matches, all {len(matching.table):,}")
+    return _change(matching, lambda stored: (Outcome.DELETED, Write(stored.row, None)), dry_run)
+
+
+def _check_not_mistyped(matching: Matching) -> None:
+    """A slip in what a filter excludes makes it admit the very textures that it was to spare."""
+    if not matching.where:
+        raise InvalidArgument("give at least one condition")
+    table = matching.table
+    for condition in (condition for condition in matching.where if condition.negate):
+        if condition.key in matching.unknown_keys:
+            raise _doubt(f"no texture has the key {condition.key!r}")
+        for value in () if condition.operator is Operator.PRESENT else condition.values:
+            alone = replace(condition, values=(value,), negate=False)
+            if not (passing(table, (alone,)) & table.current).any():
+                raise _doubt(f"no texture has the {condition.key or 'id'} {value[:80]!r}")
+
+
+def _doubt(reason: str) -> FailedPrecondition:
+    message = f"nothing was changed, as {reason}: correct the filter, or force it"
+    return FailedPrecondition(message, Choice("force"))
+
+
+def _change(matching: Matching, decide: Decide, dry_run: bool) -> Changes:
+    def if_matching(stored: StoredTexture | None) -> Decision:
+        if stored and matches(stored.row.id, stored.row.metadata, matching.where):
+            return decide(stored)
+        return Outcome.UNCHANGED, None
+
+    edits = [Edit(id, if_matching) for id in matching.ids()]
+    return apply_edits(matching.collection, edits, dry_run, matching.unknown_keys)
+
+
+def apply_edits(
+    collection: Collection, edits: Sequence[Edit], dry_run: bool, unknown_keys: Sequence[str] = ()
+) -> Changes:
+    """Any number of them, each to another texture."""
+    run = partial(_rehearse if dry_run else commit, collection)
+    batches = (edits[start : start + MAX_BATCH] for start in range(0, len(edits), MAX_BATCH))
+    return Changes.of(chain.from_iterable(map(run, batches)), unknown_keys)
+
+
+def _rehearse(collection: Collection, edits: Sequence[Edit]) -> list[ItemResult]:
+    checkpoint()
+    stored, results = collection.read([edit.id for edit in edits], ()), []
+    for edit in edits:
+        try:
+            if not callable(edit.decide):
+                raise edit.decide.exception()
+            results.append(ItemResult(edit.id, edit.decide(stored.get(edit.id))[0]))
+        except TexsimError as error:
+            results.append(ItemResult(edit.id, Outcome.FAILED, error.failure))
+    return results
