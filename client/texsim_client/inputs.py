@@ -159,9 +159,8 @@ def weights(feature: Features) -> Mapping[str, float]:
 
 def examples(given: Examples) -> list[Query]:
     """Here a string is the id of a stored texture; a file is a `Path`."""
-    if isinstance(given, list | tuple | set | Iterator):
-        return [query(id=each) if isinstance(each, str) else as_query(each) for each in given]
-    return examples([given])
+    listed: Any = given if isinstance(given, list | tuple | set | Iterator) else [given]
+    return [query(id=each) if isinstance(each, str) else as_query(each) for each in listed]
 
 
 def as_list(names: str | Sequence[str]) -> Sequence[str]:

@@ -99,8 +99,8 @@ class TexturesApi:
         collection: str,
         query: Query | None,
         options: SearchOptions,
-        like: Sequence[Query],
-        unlike: Sequence[Query],
+        like: Sequence[Query] = (),
+        unlike: Sequence[Query] = (),
     ) -> SearchResult:
         wanted = like if query is None else [query, *like]
         with searches.running():

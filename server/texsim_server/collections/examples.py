@@ -53,7 +53,8 @@ class Examples:
         if not self.unlike:
             return mean
         unwanted = np.maximum(np.min(each(self.unlike), axis=0), mean / GREATEST_PENALTY)
-        return np.divide(mean * mean, unwanted, out=mean.copy(), where=unwanted > 0)
+        np.divide(mean * mean, unwanted, out=mean, where=unwanted > 0)
+        return mean
 
     def _starts(self) -> list[Sequence[Vector]]:
         """The wanted examples and their centre, near which lie those that resemble them all."""

@@ -78,8 +78,9 @@ def _tested_ids(ids: Sequence[str], condition: Condition) -> Mask:
         starts = tuple(condition.values)
         return np.array([id.startswith(starts) for id in ids], bool)
     folded = list(map(str.casefold, ids))
-    parts = map(str.casefold, condition.values)
-    found: Mask = np.array([[part in id for id in folded] for part in parts], bool).any(axis=0)
+    found = np.zeros(len(ids), bool)
+    for part in map(str.casefold, condition.values):
+        found |= np.array([part in id for id in folded], bool)
     return found
 
 

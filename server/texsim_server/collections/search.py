@@ -40,6 +40,9 @@ class Search:
             checkpoint()
             self._collection.follower.catch_up()
             self._snapshot = self._collection.snapshot(self._ranker.features)
+        if not self._shape.offset:  # to run off the last page is not to find nothing
+            top = result.hits[0].distance if result.hits else None
+            self._collection.searches.note(self._ranker, examples.like[0].vectors, top)
         return result
 
     def run_batch(self, queries: Sequence[Query]) -> list[SearchResult]:
