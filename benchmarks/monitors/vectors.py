@@ -24,6 +24,7 @@ def categories() -> Array:
     return np.array([shot.path.parent.name for shot in image_sets()["swatches"]])
 
 
+@cache
 def vectors_of(name: str) -> Array:
     return embed(shipped_model(), look_statistics(name))
 
@@ -32,12 +33,14 @@ def copied_swatches(seed: int) -> Array:
     return np.random.default_rng(seed).choice(len(swatches()), COPIED, replace=False)
 
 
+@cache
 def copies(copier: Copier, seed: int) -> Array:
     random = np.random.default_rng(seed)
     originals = np.repeat(copied_swatches(seed), COPIES)
     return _embedded(copier.__name__, [copier(swatches()[each], random) for each in originals])
 
 
+@cache
 def junk(maker: JunkMaker, seed: int) -> Array:
     random = np.random.default_rng(seed)
     return _embedded(maker.__name__, [maker(swatches(), random) for _ in range(JUNK)])

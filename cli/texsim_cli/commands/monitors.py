@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from texsim_cli import output
-from texsim_cli.commands.quality import minimums_in
+from texsim_cli.commands.quality import limits_in
 from texsim_cli.target import Target, with_target
 
 if TYPE_CHECKING:
@@ -23,10 +23,11 @@ def add(
     target: Target,
     name: str,
     truth: Annotated[
-        str, typer.Option(metavar="NAME", help="Without one, only the index's recall is watched.")
+        str, typer.Option(metavar="NAME", help="Without one, traffic and the index are watched.")
     ] = "",
     feature: Annotated[
-        str, typer.Option(metavar="F", help="[default: the collection's first, at each check]")
+        str,
+        typer.Option(metavar="RANKER", help="A feature or a mix. [default: the collection's own]"),
     ] = "",
     minimum: Annotated[
         list[str] | None,
@@ -34,6 +35,14 @@ def add(
             "--min",
             metavar="MEASURE=X",
             help="As in g@10=0.3. Repeatable. [default: present=0.95 index-recall=0.9]",
+        ),
+    ] = None,
+    maximum: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--max",
+            metavar="READING=X",
+            help="As in empty-results=0.05. Repeatable. [default: set by the baseline]",
         ),
     ] = None,
     max_drop: Annotated[
@@ -45,13 +54,14 @@ def add(
     ] = None,
 ) -> None:
     """Add a monitor. Its first check runs now and sets the baseline."""
-    minimums = minimums_in(minimum)
+    minimums, maximums = limits_in(minimum), limits_in(maximum, "empty-results=0.05")
     with target.connect() as client:
         monitor = client.create_monitor(
             name,
             truth=truth,
             feature=feature,
             minimums=minimums,
+            maximums=maximums,
             max_drop=max_drop,
             interval_seconds=every,
         )
@@ -75,7 +85,7 @@ def run(
     target: Target,
     names: Annotated[list[str] | None, typer.Argument(help="[default: all]")] = None,
     rebaseline: Annotated[
-        bool, typer.Option("--rebaseline", help="Take today's scores as the baseline.")
+        bool, typer.Option("--rebaseline", help="Take today's readings as the baseline.")
     ] = False,
 ) -> None:
     """Check now. Exits 1 if a monitor is firing."""
@@ -108,7 +118,7 @@ def history(target: Target, name: str) -> None:
         )
         for check in checks
     )
-    output.print_table(["time (UTC)", "alert", "feature", "readings as served", "problems"], rows)
+    output.print_table(["time (UTC)", "alert", "ranker", "readings", "problems"], rows)
 
 
 @group.command()
@@ -146,10 +156,7 @@ def _print_table(monitors: Sequence["Monitor"]) -> None:
         )
         for monitor, check in checked
     )
-    output.print_table(["monitor", "state", "truth", "feature", "readings as served"], rows)
+    output.print_table(["monitor", "state", "truth", "ranker", "readings"], rows)
     for monitor, check in checked:
         for problem in check.problems if check else ():
             output.say(f"{monitor.name}: {problem}")
-    if any(monitor.watch.truth for monitor in monitors):
-        output.say("Readings track changes. A model fitted to these textures flatters itself here;")
-        output.say("`texsim evaluate` gives its cross-validated quality.")

@@ -18,19 +18,19 @@ app.add_typer(vectors.group, name="vectors")
 DEPTHS = (10, 20, 40, 60)
 
 
-def minimums_in(settings: Sequence[str] | None) -> dict[str, float]:
+def limits_in(settings: Sequence[str] | None, example: str = "g@10=0.3") -> dict[str, float]:
     """`g@10=0.3` as {"g@10": 0.3}."""
-    minimums = {}
+    limits = {}
     for setting in settings or ():
         measure, _, text = setting.lower().partition("=")
         try:
-            least = float(text)
+            limit = float(text)
         except ValueError:
-            least = math.nan
-        if not math.isfinite(least):
-            raise typer.BadParameter(f"write a minimum as in g@10=0.3, not {setting!r}")
-        minimums[measure.strip()] = least
-    return minimums
+            limit = math.nan
+        if not math.isfinite(limit):
+            raise typer.BadParameter(f"write a limit as in {example}, not {setting!r}")
+        limits[measure.strip()] = limit
+    return limits
 
 
 @app.command()
@@ -82,7 +82,7 @@ def evaluate(
     from texsim_cli.reports.checks import checks_of
     from texsim_cli.reports.summary import print_summary, summary
 
-    minimums = minimums_in(fail_under)
+    minimums = limits_in(fail_under)
     depths = [int(depth) for name in minimums if (depth := name.partition("@")[2]).isdecimal()]
     paths = [reports.checked(path) for path in report or ()]
     earlier = reports.read(Path(against)) if against.lower().endswith(".json") else against

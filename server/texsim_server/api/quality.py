@@ -19,9 +19,11 @@ from texsim.v1.quality import (
 )
 from texsim_server.collections.collection import Collection
 from texsim_server.judging.results import outdated_truths
-from texsim_server.quality import evaluations, history, monitors, truths
+from texsim_server.quality import evaluations, history, monitors, traffic, truths
 from texsim_server.quality.gauges import StoreGauges
+from texsim_server.quality.recorder import Recorder
 from texsim_server.quality.scheduler import Scheduler
+from texsim_server.quality.stored_monitors import history_of, monitors_of
 from texsim_server.quality.webhook import Webhook
 from texsim_server.service import Service
 from texsim_server.serving import limits
@@ -32,10 +34,13 @@ class QualityApi:
         self._collections = service.collections
         self._webhook = Webhook(service.settings.webhook, service.replica)
         self._scheduler = Scheduler(service, self._webhook)
+        self._recorder = Recorder(service)
+        service.metrics.start_at_zero()
         service.metrics.registry.register(StoreGauges(service))
 
     def close(self) -> None:
         self._scheduler.close()
+        self._recorder.close()
 
     def create_truth(
         self,
@@ -101,14 +106,15 @@ class QualityApi:
 
     def create_monitor(self, collection: str, name: str, watch: Watch) -> Monitor:
         found = self._collections.get(collection)
+        self._recorder.record(found, at_once=True)
         monitors.create_monitor(found, name, watch)
         return self._after_check(found, name)
 
     def get_monitor(self, collection: str, name: str) -> Monitor:
-        return monitors.monitors_of(self._collections.get(collection)).get(name).describe()
+        return monitors_of(self._collections.get(collection)).get(name).describe()
 
     def list_monitors(self, collection: str, page_size: int, page_token: str) -> MonitorPage:
-        records = monitors.monitors_of(self._collections.get(collection))
+        records = monitors_of(self._collections.get(collection))
         found, token = limits.page(
             lambda count: [stored.describe() for stored in records.all(page_token, count)],
             page_size,
@@ -121,18 +127,21 @@ class QualityApi:
 
     def run_monitor(self, collection: str, name: str, rebaseline: bool) -> Monitor:
         found = self._collections.get(collection)
+        self._recorder.record(found, at_once=True)
         monitors.run_monitor(found, name, rebaseline)
+        if rebaseline:
+            traffic.rebaseline(found)
         return self._after_check(found, name)
 
     def list_checks(self, collection: str, name: str, page_size: int, page_token: str) -> CheckPage:
         self.get_monitor(collection, name)
-        records = monitors.history_of(self._collections.get(collection), name)
+        records = history_of(self._collections.get(collection), name)
         found, token = limits.page(
             lambda count: records.all(page_token, count), page_size, lambda check: check.name
         )
-        return CheckPage(found, token)
+        return CheckPage([check.describe() for check in found], token)
 
     def _after_check(self, collection: Collection, name: str) -> Monitor:
         # A command's own server may stop before the scheduler would send the alert.
         self._webhook.deliver(collection, name)
-        return monitors.monitors_of(collection).get(name).describe()
+        return monitors_of(collection).get(name).describe()

@@ -10,7 +10,8 @@ from prometheus_client.registry import Collector
 from texsim.errors import NotFound
 from texsim_server.collections.collection import Collection
 from texsim_server.quality.history import summaries_of
-from texsim_server.quality.monitors import monitors_of
+from texsim_server.quality.stored_monitors import monitors_of
+from texsim_server.quality.traffic import QUERY_DRIFT, full_series, reading_of, value_of
 from texsim_server.service import STORE_FILE, Service
 
 RECENT_EVALUATIONS = 20
@@ -18,12 +19,13 @@ RECENT_EVALUATIONS = 20
 # Name -> help, and the labels that follow `collection`.
 _GAUGES = {
     "textures": ("Textures stored.", []),
+    "query_drift": ("How far the latest queries are from their baseline, from 0 to 1.", []),
     "evaluation_score": (
         "The latest evaluation's score; cross-validated for a fitted model.",
         ["truth", "feature", "measure"],
     ),
     "monitor_reading": ("A reading of the last check.", ["monitor", "measure"]),
-    "monitor_baseline": ("The score that a monitor keeps to.", ["monitor", "measure"]),
+    "monitor_baseline": ("The reading that a monitor keeps to.", ["monitor", "measure"]),
     "monitor_firing": ("1 while the monitor has a problem.", ["monitor"]),
     "monitor_last_check_timestamp_seconds": ("When the last check began.", ["monitor"]),
     "monitor_interval_seconds": ("The time between scheduled checks.", ["monitor"]),
@@ -68,10 +70,13 @@ class StoreGauges(Collector):
     def _samples(self, collection: Collection) -> Iterator[Sample]:
         yield "textures", [], collection.store.count(collection.scope)
         yield from _evaluation_samples(collection)
+        for name, series in full_series(collection, collection.ranker()).items():
+            if reading_of(name) == QUERY_DRIFT and series.latest and series.baseline:
+                yield "query_drift", [], value_of(name, series.latest, series.baseline)
         for stored in monitors_of(collection).all():
             monitor, name = stored.monitor, stored.monitor.name
             yield "monitor_firing", [name], monitor.firing
-            yield "monitor_interval_seconds", [name], monitor.watch.interval_seconds or 0
+            yield "monitor_interval_seconds", [name], monitor.watch.interval_seconds
             if self._service.settings.webhook:
                 yield "monitor_undelivered_alerts", [name], len(stored.outbox)
             for measure, value in monitor.baseline.items():

@@ -9,7 +9,8 @@ from datetime import UTC, datetime
 
 from texsim.errors import Cancelled, NotFound
 from texsim_server.collections.collection import Collection
-from texsim_server.quality.monitors import StoredMonitor, fingerprint, monitors_of, run_monitor
+from texsim_server.quality.monitors import fingerprint, run_monitor
+from texsim_server.quality.stored_monitors import StoredMonitor, monitors_of
 from texsim_server.quality.webhook import Webhook
 from texsim_server.service import Service
 from texsim_server.serving.background import Background
@@ -75,15 +76,13 @@ class Scheduler:
         collection = self._service.collections.get(name)
         for stored in monitors_of(collection).all():
             checkpoint()
-            if self._is_due(collection, stored):
+            if self._is_due(collection, stored) and not self._is_upgrading(collection):
                 self._check(collection, stored)
             self._webhook.deliver(collection, stored.monitor.name)
 
     def _is_due(self, collection: Collection, stored: StoredMonitor) -> bool:
         watch, last = stored.monitor.watch, stored.monitor.last_check
-        if last and (datetime.now(UTC) - last.time).total_seconds() >= (
-            watch.interval_seconds or 0
-        ):
+        if last and (datetime.now(UTC) - last.time).total_seconds() >= watch.interval_seconds:
             return True
         pace = self._paces.setdefault((collection.scope, stored.monitor.name), Pace())
         current = fingerprint(collection, watch)
@@ -91,6 +90,13 @@ class Scheduler:
             pace.changing_since = None
             return False
         return pace.is_ready(current)
+
+    def _is_upgrading(self, collection: Collection) -> bool:
+        """While a new version extracts a feature again, a check would time out waiting for it."""
+        return any(feature.is_outdated for feature in collection.features()) and any(
+            job.scope == collection.scope and job.is_running
+            for job in self._service.operations.jobs.all()
+        )
 
     def _check(self, collection: Collection, stored: StoredMonitor) -> None:
         name, replica = stored.monitor.name, self._service.replica

@@ -1,5 +1,6 @@
 """Sending alerts to the address in the server's settings."""
 
+import base64
 import json
 import logging
 import threading
@@ -7,10 +8,15 @@ import time
 from dataclasses import replace
 from functools import partial
 from http.client import HTTPException
+from urllib.parse import unquote_to_bytes, urlsplit
 
-from texsim.v1.quality import Check, Monitor
 from texsim_server.collections.collection import Collection
-from texsim_server.quality.monitors import StoredMonitor, monitors_of
+from texsim_server.quality.stored_monitors import (
+    MonitorState,
+    StoredCheck,
+    StoredMonitor,
+    monitors_of,
+)
 
 TIMEOUT_SECONDS = 5
 LONGEST_PAUSE_SECONDS = 300
@@ -44,13 +50,13 @@ class Webhook:
                 finally:
                     collection.store.lease(lease, self._replica, 0)
 
-    def _next_alert(self, stored: StoredMonitor | None) -> Check | None:
+    def _next_alert(self, stored: StoredMonitor | None) -> StoredCheck | None:
         if stored is None or not stored.outbox:
             return None
         _, retry_at = self._failures.get(stored.outbox[0].name, (0, 0.0))
         return stored.outbox[0] if retry_at <= time.monotonic() else None
 
-    def _sent(self, url: str, collection: str, monitor: Monitor, alert: Check) -> bool:
+    def _sent(self, url: str, collection: str, monitor: MonitorState, alert: StoredCheck) -> bool:
         failures, _ = self._failures.pop(alert.name, (0, 0.0))
         try:
             _post(url, _payload(collection, monitor, alert))
@@ -67,11 +73,11 @@ class Webhook:
         return True
 
 
-def _without(alert: Check, stored: StoredMonitor) -> StoredMonitor:
+def _without(alert: StoredCheck, stored: StoredMonitor) -> StoredMonitor:
     return replace(stored, outbox=tuple(c for c in stored.outbox if c.name != alert.name))
 
 
-def _payload(collection: str, monitor: Monitor, alert: Check) -> dict[str, object]:
+def _payload(collection: str, monitor: MonitorState, alert: StoredCheck) -> dict[str, object]:
     summary = f"texsim monitor {monitor.name} of {collection}: {alert.alert}"
     # Chat services show `text`, and take angle brackets in it for links and mentions.
     text = "\n".join([summary, *alert.problems]).replace("<", "&lt;").replace(">", "&gt;")
@@ -103,5 +109,10 @@ def _post(url: str, payload: dict[str, object]) -> None:
         request.HTTPErrorProcessor(),
     ):
         opener.add_handler(handler)
-    post = request.Request(url, json.dumps(payload).encode(), {"Content-Type": "application/json"})
+    parts, headers = urlsplit(url), {"Content-Type": "application/json"}
+    if parts.username is not None:  # urllib would take it for part of the host's name
+        credentials = unquote_to_bytes(f"{parts.username}:{parts.password or ''}")
+        headers["Authorization"] = f"Basic {base64.b64encode(credentials).decode()}"
+        url = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
+    post = request.Request(url, json.dumps(payload).encode(), headers)
     opener.open(post, timeout=TIMEOUT_SECONDS).close()

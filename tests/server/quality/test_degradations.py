@@ -77,7 +77,8 @@ def test_unjudged_textures_change_nothing(pertex, receiver):
     pertex.ingest(Item(f"extra/{seed}", pattern(seed)) for seed in range(1000))
     assert pertex.get_collection().texture_count == 1334
     eventually(lambda: pertex.get_monitor("main").last_check != first)
-    assert pertex.run_monitor("main").last_check.readings == first.readings
+    readings = pertex.run_monitor("main").last_check.readings
+    assert (readings["g@10"], readings["m@10"]) == (first.readings["g@10"], first.readings["m@10"])
     after = pertex.evaluate("people").results[0]
     assert (after.g, after.m) == (before.g, before.m)
     assert receiver.alerts == []

@@ -94,7 +94,7 @@ def test_state_history_and_unsent_alerts_survive_restarts(tmp_path, receiver):
 
 def test_trials_are_watched_by_agreement(filled):
     filled.create_truth("trials", trials=[("1", "2", "3"), ("2", "4", "5")])
-    assert list(filled.create_monitor("main", truth="trials").baseline) == ["triplets"]
+    assert set(filled.create_monitor("main", truth="trials").baseline) == {"triplets", "kept-hits"}
 
 
 def test_a_deleted_monitor_leaves_no_history(filled):

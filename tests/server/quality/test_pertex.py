@@ -59,7 +59,7 @@ def test_the_shipped_ranker_is_scored_only_on_textures_it_has_not_seen(run, resu
     assert ranker["rank"] == 1
     assert ranker["g"]["10"] < ranker["fitted"]["g@10"] - 0.05
     monitor = run("monitor", "add", "served", "--truth", "people", "--feature", "perceptual")
-    assert monitor["baseline"]["g@10"] == ranker["fitted"]["g@10"]
+    assert monitor["baseline"]["g@10"] == ranker["g"]["10"]
 
 
 def test_a_mix_with_a_fitted_part_is_cross_validated_too(run, results):
