@@ -63,7 +63,7 @@ def sketch(vector: Vector, metric: Metric) -> NDArray[np.float64]:
     if isinstance(vector, SparseVector):
         places, values = vector.indices, vector.values.astype(np.float64)
     else:
-        places, values = np.arange(len(vector)), vector.astype(np.float64)
+        places, values = np.arange(len(vector), dtype=np.int32), vector.astype(np.float64)
     if metric == "chi-square":
         values = np.sqrt(values)  # Hellinger's distance, which is close to it and Euclidean
     elif metric == "cosine":

@@ -90,7 +90,7 @@ def _score_baseline(stored: StoredMonitor, readings: Readings) -> dict[str, floa
         return baseline
     last = monitor.last_check.readings if monitor.last_check else {}
     return {
-        name: score * baseline[name] / last[name]
+        name: score * (baseline[name] / last[name])
         for name, score in readings.scores.items()
         if name in baseline and last.get(name, 0) > 0
     }
