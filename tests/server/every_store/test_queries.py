@@ -207,7 +207,14 @@ def test_changes_by_filter_reach_what_matches_and_nothing_else(planks, other):
         "price=<20",
         {"kind": Not([])},
         {"price": Range()},
-    , "knid!=wood", "kind!=wod", "kind!=wod|tile", "!has:prize", "!id^=x", "has:kind", "price>0"],
+        "knid!=wood",
+        "kind!=wod",
+        "kind!=wod|tile",
+        "!has:prize",
+        "!id^=x",
+        "has:kind",
+        "price>0",
+    ],
 )
 def test_an_empty_or_mistyped_filter_deletes_nothing(planks, where):
     with pytest.raises((InvalidArgument, FailedPrecondition)):
@@ -240,7 +247,15 @@ def test_ties_are_paged_and_grouped_in_order_of_id(planks):
 
 @pytest.mark.parametrize(
     "options",
-    [{"offset": -1}, {"offset": 9_991}, {"diversity": 1.5}, {"diversity": float("nan")}, {"max_distance": -1}, {"max_distance": float("nan")}, {"like": ["t1"] * 32}],
+    [
+        {"offset": -1},
+        {"offset": 9_991},
+        {"diversity": 1.5},
+        {"diversity": float("nan")},
+        {"max_distance": -1},
+        {"max_distance": float("nan")},
+        {"like": ["t1"] * 32},
+    ],
 )
 def test_bad_shaping_is_refused(planks, options):
     with pytest.raises(InvalidArgument):
