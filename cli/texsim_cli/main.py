@@ -1,32 +1,63 @@
 """The entry point."""
 
+import gc
 import os
-from typing import Annotated
+from importlib import import_module
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
+from typer.main import get_group
 
-from texsim_cli.commands import (
-    backups,
-    collections,
-    datasets,
-    demo,
-    experiments,
-    features,
-    ingest,
-    metadata,
-    monitors,
-    quality,
-    readiness,
-    reproduce,
-    search,
-    serve,
-    stimuli,
-    textures,
-    training,
-)
 from texsim_cli.output import complain, say
 
+# The modules of `texsim_cli.commands`, in the order in which the help lists their commands.
+MODULES = (
+    "demo",
+    "serve",
+    "ingest",
+    "search",
+    "textures",
+    "metadata",
+    "collections",
+    "features",
+    "quality",
+    "training",
+    "monitors",
+    "experiments",
+    "backups",
+    "datasets",
+    "reproduce",
+    "stimuli",
+    "readiness",
+)
+
+
+class _Commands(TyperGroup):
+    """Loading every command would take longer than a search."""
+
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        for module in sorted(MODULES, key=lambda module: not module.startswith(cmd_name)):
+            if cmd_name in self.commands:
+                break
+            self.commands.update(_commands_of(module))
+        return self.commands.get(cmd_name)
+
+    def list_commands(self, ctx: Any) -> list[str]:
+        self.commands = {}
+        for module in MODULES:
+            self.commands.update(_commands_of(module))
+        return list(self.commands)
+
+
+def _commands_of(module: str) -> dict[str, Any]:
+    parent = typer.Typer(rich_markup_mode=None)
+    parent.add_typer(import_module(f"texsim_cli.commands.{module}").app)
+    return dict(get_group(parent).commands)
+
+
 app = typer.Typer(
+    cls=_Commands,
     help="Find the textures that look most alike to a person. Start with `texsim demo`.",
     no_args_is_help=True,
     add_completion=False,
@@ -34,26 +65,6 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for module in (
-    demo,
-    serve,
-    ingest,
-    search,
-    textures,
-    metadata,
-    collections,
-    features,
-    quality,
-    training,
-    monitors,
-    experiments,
-    backups,
-    datasets,
-    reproduce,
-    stimuli,
-    readiness,
-):
-    app.add_typer(module.app)
 
 
 def _print_version(wanted: bool) -> None:
@@ -76,7 +87,9 @@ def _options(
 def main() -> None:
     # Images run side by side, so a library's own threads would only compete with them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # finding them reads every package
     try:
         app(prog_name="texsim")
     except Exception as error:
@@ -90,3 +103,5 @@ def main() -> None:
         else:
             complain(f"error: {error}")
         raise SystemExit(1) from None
+    finally:
+        gc.freeze()  # spares the exit a search for garbage

@@ -1,6 +1,7 @@
 """The options that say which server and collection a command acts on."""
 
 import functools
+import gc
 import inspect
 import os
 import secrets
@@ -74,7 +75,8 @@ class Target:
 
         Only a command that `creates` collections may start a new data folder.
         """
-        from texsim_client import Client
+        with _loading():
+            from texsim_client import Client
 
         if address := self.address:
             if dask:
@@ -91,8 +93,9 @@ class Target:
                 yield client
             return
 
-        from texsim_server.server import Server
-        from texsim_server.service import STORE_FILE
+        with _loading():
+            from texsim_server.server import Server
+            from texsim_server.service import STORE_FILE
 
         key = secrets.token_hex()  # keeps the machine's other users off the port
         private = dict.fromkeys(["http", "tls_cert", "tls_key", "tls_client_ca"], None)
@@ -114,6 +117,18 @@ class Target:
             Client(server.address, collection=self.collection, api_key=key) as client,
         ):
             yield client
+
+
+@contextmanager
+def _loading() -> Iterator[None]:
+    """Imports make many objects and no garbage, so collecting during them only costs time."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.unfreeze()  # into the oldest generation, unexamined
+        gc.enable()
 
 
 def server_settings(options: dict[str, Any], **fixed: Any) -> "Settings":

@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL.Image import DecompressionBombError
 
 from texsim_features.reading.formats import FORMATS, JPEG, Format, format_of
 from texsim_features.reading.limits import (
@@ -114,6 +113,8 @@ def _file_content(path: Path) -> bytes:
 
 @contextmanager
 def _reading(content: bytes) -> Iterator[Format]:
+    from PIL.Image import DecompressionBombError
+
     found = format_of(content)
     try:
         yield found

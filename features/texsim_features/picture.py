@@ -1,16 +1,16 @@
-"""An image at its working size, and the pyramid that every feature shares."""
+"""An image at its working size, and the pyramid that every feature shares.
+
+OpenCV and Pillow are imported where they are used, so that a search by id does without them.
+"""
 
 import math
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import Any, TypeVar, cast
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 
-from texsim_features.cutouts import visible_part
 from texsim_features.decoding import Decoded, ImageError, ImageSource, read_image
 from texsim_features.margins import content
 from texsim_features.reading.limits import MAX_SIDE
@@ -118,6 +118,8 @@ class Picture(Sharing):
 
     @classmethod
     def _of(cls, decoded: Decoded, size: int, region: Region | None) -> "Picture":
+        from texsim_features.cutouts import visible_part
+
         pixels, opacity = decoded.pixels, decoded.opacity
         if region:
             pixels = region.crop(pixels)
@@ -131,6 +133,8 @@ class Picture(Sharing):
 
 def resized(pixels: NDArray[Any], size: int) -> NDArray[Any]:
     """Scale quickly so that the shorter side is `size`."""
+    import cv2
+
     rows, columns = pixels.shape[:2]
     scale = size / min(rows, columns)
     if scale == 1:
@@ -148,6 +152,8 @@ def central_part(pixels: NDArray[Any], aspect: int = MAX_ASPECT) -> NDArray[Any]
 
 
 def _pyramid_level(picture: Picture, index: int) -> Level:
+    import cv2
+
     if index > 0:
         return Level(cast(Floats, cv2.pyrDown(picture.level(index - 1).grey)), index)
     pixels = picture.pixels
@@ -159,6 +165,8 @@ def _pyramid_level(picture: Picture, index: int) -> Level:
 
 def _reduced(grey: NDArray[Any], size: int) -> NDArray[Any]:
     """Lanczos reduction: averaging areas would blur the fine detail that most features measure."""
+    from PIL import Image
+
     if min(grey.shape) >= 3 * size:
         grey = resized(grey, 2 * size)  # saves time and memory, and loses next to nothing
     image = Image.fromarray(np.asarray(grey, np.float32))
@@ -167,6 +175,8 @@ def _reduced(grey: NDArray[Any], size: int) -> NDArray[Any]:
 
 
 def _normalised(level: Level) -> Floats:
+    import cv2
+
     mean, deviation = (value.item() for value in cv2.meanStdDev(level.grey))
     # Kernels turn z into array indexes unchecked, so it must be finite.
     if not np.isfinite(mean):

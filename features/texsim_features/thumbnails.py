@@ -3,10 +3,8 @@
 import io
 from typing import Any
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 
 from texsim_features.decoding import ImageSource, read_image
 from texsim_features.picture import central_part, resized
@@ -25,10 +23,13 @@ def thumbnail_of(image: ImageSource, side: int = SIDE) -> bytes:
 
 def thumbnail(pixels: NDArray[Any], side: int = SIDE, opacity: NDArray[Any] | None = None) -> bytes:
     """The same from decoded pixels. What is transparent shows as a chequerboard."""
+    from PIL import Image
+
     picture = Image.fromarray(_as_bytes(_central_square(pixels, side)))
     if opacity is not None:
         mask = Image.fromarray(_central_square(opacity, side))
-        picture = Image.composite(picture, _chequerboard(side).convert(picture.mode), mask)
+        ground = Image.fromarray(_chequerboard(side)).convert(picture.mode)
+        picture = Image.composite(picture, ground, mask)
     file = io.BytesIO()
     picture.save(file, "JPEG", quality=QUALITY)
     return file.getvalue()
@@ -39,6 +40,8 @@ def _central_square(pixels: NDArray[Any], side: int) -> NDArray[Any]:
 
 
 def _as_bytes(square: NDArray[Any]) -> NDArray[Any]:
+    import cv2
+
     if square.dtype == np.uint8:
         return square
     # Height maps and scans often use a sliver of their range, which would show as flat grey.
@@ -50,6 +53,6 @@ def _as_bytes(square: NDArray[Any]) -> NDArray[Any]:
     return np.asarray(cv2.convertScaleAbs(unit, alpha=255))
 
 
-def _chequerboard(side: int) -> Image.Image:
+def _chequerboard(side: int) -> NDArray[np.uint8]:
     rows, columns = np.indices((side, side)) * CHEQUERS_ACROSS // side
-    return Image.fromarray(np.array(CHEQUER_SHADES, np.uint8)[(rows + columns) % 2])
+    return np.asarray(np.array(CHEQUER_SHADES, np.uint8)[(rows + columns) % 2])

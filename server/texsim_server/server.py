@@ -5,6 +5,7 @@ from typing import Self
 
 from texsim_server.api.gateway import Gateway
 from texsim_server.collections.upkeep import start_polling
+from texsim_server.extraction.executors import use_one_thread_a_task
 from texsim_server.rpc.listener import Listener
 from texsim_server.service import Service
 from texsim_server.settings import Settings
@@ -18,11 +19,12 @@ class Server:
     """
 
     def __init__(self, settings: Settings, *, on_demand: bool = False) -> None:
-        """A server for one command loads its services `on_demand`."""
+        """A server for one command loads its services and image libraries `on_demand`."""
         with ExitStack() as parts:
             self.service = Service(settings, parts)
             gateway = Gateway(self.service, parts)
             if not on_demand:
+                use_one_thread_a_task()
                 gateway.load_all()
             self._listener = Listener(gateway)
             parts.callback(self._listener.close)

@@ -10,7 +10,7 @@ import pytest
 from grpc_tools import protoc
 from packaging.requirements import Requirement
 
-from tests.servers import local_server
+from tests.servers import local_server, pattern
 from texsim_client import Client, Item, SuppliedFeature
 
 ROOT = Path(__file__).parents[2]
@@ -30,7 +30,8 @@ def test_the_client_needs_only_grpc_and_protobuf():
 
 
 def test_help_loads_nothing_heavy():
-    assert not modules_loaded_by("import texsim_cli.main") & {"numpy", "grpc", "pydantic"}
+    helping = "from texsim_cli.main import app; app(['--help'], standalone_mode=False)"
+    assert not modules_loaded_by(helping) & {"numpy", "grpc", "pydantic"}
 
 
 def test_a_search_on_a_data_folder_loads_no_other_service(tmp_path):
@@ -43,6 +44,19 @@ def test_a_search_on_a_data_folder_loads_no_other_service(tmp_path):
     )
     assert "texsim_server" in loaded
     assert not loaded & {"starlette", "uvicorn", "texsim_evaluation", "skimage", "matplotlib"}
+
+
+@pytest.mark.parametrize("ranker", ["look", "look perceptual colour"])
+def test_a_search_by_id_loads_nothing_that_reads_images(ranker, tmp_path):
+    with local_server(tmp_path) as server, Client(server.address) as client:
+        client.create_collection()
+        client.ingest(Item(str(n), pattern(n, 64)) for n in range(2))
+    arguments = ["search", "--id", "0", "--feature", ranker, "--data", str(tmp_path)]
+    loaded = modules_loaded_by(
+        f"from texsim_cli.main import app; app({arguments}, standalone_mode=False)"
+    )
+    assert "texsim_server" in loaded
+    assert not loaded & {"cv2", "PIL", "imagecodecs", "numba", "scipy", "onnxruntime", "faiss"}
 
 
 def imports_in(folder):

@@ -1,11 +1,14 @@
-"""The default feature: pretrained networks and colour, mapped by a fitted model."""
+"""The default feature: pretrained networks and colour, mapped by a fitted model.
+
+What measures an image is imported late: a search by id needs only this feature's identity.
+"""
 
 from functools import cache
 from pathlib import Path
 
 from texsim_features.definition import FeatureSet, Learning, Model
-from texsim_features.look.encoding import read
-from texsim_features.look.statistics import SIDE, look_statistics
+from texsim_features.look import SIDE
+from texsim_features.perceptual.groups import Groups
 from texsim_features.perceptual.ranker import assembled, joined, load_model
 from texsim_features.picture import Picture
 from texsim_numerics.vectors import Floats
@@ -15,6 +18,8 @@ MODEL_PATH = Path(__file__).with_name("look.npz")
 
 def embed(model: Model, statistics: Floats) -> Floats:
     """The vector for one row of statistics, or one for each of several rows."""
+    from texsim_features.look.encoding import read
+
     return assembled(model, read(model, statistics))
 
 
@@ -23,8 +28,14 @@ def shipped_model() -> Model:
     return load_model(MODEL_PATH)
 
 
+def _statistics(picture: Picture) -> Groups:
+    from texsim_features.look.statistics import look_statistics
+
+    return look_statistics(picture)
+
+
 def _describe(picture: Picture, model: Model) -> Floats:
-    return embed(model, joined(look_statistics(picture)))
+    return embed(model, joined(_statistics(picture)))
 
 
 LOOK = FeatureSet(
@@ -37,5 +48,5 @@ LOOK = FeatureSet(
     describe=_describe,
     per_level=False,
     side=SIDE,
-    learning=Learning(shipped=shipped_model, sample=look_statistics),
+    learning=Learning(shipped=shipped_model, sample=_statistics),
 )

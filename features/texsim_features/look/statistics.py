@@ -5,16 +5,15 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
+from texsim_features.look import SIDE
 from texsim_features.margins import content
 from texsim_features.networks.dinov2 import PATCH, dinov2
 from texsim_features.networks.mobilenet import mobilenet
 from texsim_features.perceptual.colour import quantile_means, small_rgb
-from texsim_features.perceptual.spectrum import Named
-from texsim_features.perceptual.statistics import Groups
+from texsim_features.perceptual.groups import Groups, Named
 from texsim_features.picture import Picture, central_part
 from texsim_numerics.vectors import Floats
 
-SIDE = 224
 DINOV2_SIDE = 168
 MOST_ASPECT = 2
 MOBILENET_BLOCKS = 12

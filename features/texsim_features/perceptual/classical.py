@@ -1,16 +1,23 @@
-"""The default feature: fast classical statistics, mapped by a model fitted to judgements."""
+"""Fast classical statistics, mapped by a model fitted to judgements."""
 
 from functools import partial
 
 from texsim_features.definition import FeatureSet, Learning, Model
+from texsim_features.perceptual import SIDE
+from texsim_features.perceptual.groups import Groups
 from texsim_features.perceptual.ranker import embed, joined, shipped_model
-from texsim_features.perceptual.statistics import SIDE, classical_statistics
 from texsim_features.picture import Picture
 from texsim_numerics.vectors import Floats
 
 
+def _statistics(picture: Picture) -> Groups:
+    from texsim_features.perceptual.statistics import classical_statistics  # loads numba and SciPy
+
+    return classical_statistics(picture)
+
+
 def _describe(picture: Picture, model: Model) -> Floats:
-    return embed(model, joined(classical_statistics(picture)))
+    return embed(model, joined(_statistics(picture)))
 
 
 PERCEPTUAL = FeatureSet(
@@ -20,5 +27,5 @@ PERCEPTUAL = FeatureSet(
     describe=_describe,
     per_level=False,
     side=SIDE,
-    learning=Learning(shipped=partial(shipped_model, "perceptual"), sample=classical_statistics),
+    learning=Learning(shipped=partial(shipped_model, "perceptual"), sample=_statistics),
 )

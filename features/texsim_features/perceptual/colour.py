@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -56,6 +55,8 @@ def small_rgb(pixels: NDArray[Any], side: int) -> Floats:
 
 
 def _cielab(pixels: NDArray[Any]) -> Floats:
+    import cv2  # a search by id does without it
+
     return np.asarray(cv2.cvtColor(small_rgb(pixels, SIDE), cv2.COLOR_RGB2Lab), np.float32)
 
 

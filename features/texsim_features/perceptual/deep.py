@@ -4,9 +4,9 @@ from functools import partial
 
 from texsim_features.definition import FeatureSet, Learning, Model
 from texsim_features.perceptual import backbone
+from texsim_features.perceptual.groups import Groups, Named
 from texsim_features.perceptual.ranker import embed, joined, shipped_model
-from texsim_features.perceptual.spectrum import Named
-from texsim_features.perceptual.statistics import Groups, classical_statistics, over_tiles
+from texsim_features.perceptual.statistics import classical_statistics, over_tiles
 from texsim_features.picture import Picture
 from texsim_numerics.vectors import Floats
 

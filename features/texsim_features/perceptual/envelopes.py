@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import fft
 
+from texsim_features.perceptual.groups import Named
 from texsim_features.perceptual.polar import amplitudes, pooled, repetition
-from texsim_features.perceptual.spectrum import FLOOR, Named
+from texsim_features.perceptual.spectrum import FLOOR
 from texsim_numerics.vectors import Floats
 
 ORIENTATIONS = 4

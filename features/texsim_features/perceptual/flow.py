@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from texsim_features.perceptual.spectrum import Named
+from texsim_features.perceptual.groups import Named
 from texsim_numerics.compiling import kernel
 from texsim_numerics.vectors import Floats
 

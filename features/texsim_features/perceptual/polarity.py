@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from texsim_features.perceptual.spectrum import Named
+from texsim_features.perceptual.groups import Named
 from texsim_numerics.vectors import Floats
 
 BANDS = 4

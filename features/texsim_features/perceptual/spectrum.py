@@ -1,16 +1,11 @@
 """What the Fourier spectrum says: how coarse, how directional and how regular a texture is."""
 
-from collections.abc import Iterator
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 from scipy import fft
 
+from texsim_features.perceptual.groups import Named
 from texsim_features.perceptual.polar import amplitudes, frequencies, pooled, repetition
 from texsim_numerics.vectors import Floats
-
-Named = Iterator[tuple[str, NDArray[Any]]]
 
 # About the rounding noise of an 8-bit image. An empty band then reads as faint noise, whatever
 # made it empty: a small file, JPEG or a synthetic pattern.

@@ -9,19 +9,18 @@ import numpy as np
 from texsim_features.autoregressive.mrsar import mrsar_parameters
 from texsim_features.autoregressive.windows import moments
 from texsim_features.codes.basic import count_codes
+from texsim_features.perceptual import SIDE
 from texsim_features.perceptual.blobs import blob_statistics
 from texsim_features.perceptual.envelopes import envelope_statistics
 from texsim_features.perceptual.flow import flow_statistics
+from texsim_features.perceptual.groups import Groups, Named
 from texsim_features.perceptual.polarity import polarity_statistics
-from texsim_features.perceptual.spectrum import Named, spectral_statistics
+from texsim_features.perceptual.spectrum import spectral_statistics
 from texsim_features.perceptual.tiles import square_tiles
 from texsim_features.picture import Level, Picture
 from texsim_numerics.vectors import Floats
 
-SIDE = 384
 LEVELS = 4
-
-Groups = dict[str, Floats]
 
 
 def classical_statistics(picture: Picture) -> Groups:

@@ -4,8 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from texsim_features.reading import transparency
-from texsim_features.reading.colour import in_srgb
 from texsim_features.reading.limits import ImageError, checked_pixel_count
 from texsim_features.reading.outliers import usable_pixels
 from texsim_features.reading.samples import Pixels, Raster, standard_samples
@@ -28,6 +26,8 @@ class Decoded:
 
 
 def standardised(raster: Raster) -> Decoded:
+    from texsim_features.reading import transparency  # loads OpenCV
+
     channels = _checked_channels(raster.samples)
     samples, opacity = channels, None
     if channels.shape[2] in (2, 4):
@@ -64,6 +64,8 @@ def _checked_channels(array: Pixels) -> Pixels:
 
 
 def _colour(samples: Pixels, raster: Raster) -> Pixels:
+    from texsim_features.reading.colour import in_srgb  # loads imagecodecs
+
     converted = in_srgb(samples, raster.profile, raster.is_linear)
     return np.ascontiguousarray(standard_samples(converted))
 

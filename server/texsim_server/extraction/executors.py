@@ -6,9 +6,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, Protocol, TypeVar
 
-import cv2
-from threadpoolctl import threadpool_limits
-
 from texsim_features import Feature, Region, Vector
 from texsim_features.feature import picture_for
 from texsim_server.serving.cancellation import checkpoint, result_of
@@ -39,7 +36,6 @@ class LocalExecutor:
         self._pool = ThreadPoolExecutor(workers, "extract")
         self._running = 0
         self._changed = threading.Condition()
-        use_one_thread_a_task()
 
     def submit(
         self, task: Callable[..., Result], features: Sequence[Feature], *arguments: Any
@@ -65,6 +61,9 @@ class LocalExecutor:
 
 def use_one_thread_a_task() -> None:
     """Images run side by side, so a library's own threads would only compete with them."""
+    import cv2
+    from threadpoolctl import threadpool_limits
+
     cv2.setNumThreads(1)
     threadpool_limits(1, user_api="blas")
 
