@@ -12,7 +12,7 @@ from texsim_features.perceptual.colour import mean_and_spread
 from texsim_features.perceptual.ranker import Reading, likeness, squared_distances
 from texsim_numerics.vectors import Floats
 
-COLOUR_WEIGHT = 0.5  # where the pattern weighs 1, so a fifth of a squared distance
+COLOUR_WEIGHT = 0.57  # where the pattern weighs 1, so a quarter of the squared length
 COLOUR_REACH = 22  # the difference in CIELAB units at which two colours are half alike
 _LAB_RANGE = 50
 

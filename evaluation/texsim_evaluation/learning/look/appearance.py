@@ -19,8 +19,10 @@ PATTERN_AXES, PALETTE_AXES = 128, 24
 _PRINCIPAL_AXES = 512
 _LEAST_SPREAD = 0.2  # of its group's: a response that hardly varies here may do so elsewhere
 # How hard to shrink the differences between views, where 1 halves an average direction's variance.
-_SYNTHETIC_STRENGTH, _SECOND_PHOTOGRAPH_STRENGTH = 1.0, 0.5
-_EVENING = 0.15  # 0 leaves the axes' variances as they are, and 1 makes them equal
+_RETAKE_STRENGTH = 1.0
+_SECOND_PHOTOGRAPH_STRENGTH = 0.5
+_RECOLOURING_STRENGTH = 0.12  # the palette tells hues apart, so the pattern need not
+_EVENING = 0.2  # 0 leaves the axes' variances as they are, and 1 makes them equal
 _KNOWN_COLOURS = 256
 
 
@@ -36,8 +38,9 @@ def _pattern(sources: Sources) -> Model:
     principal = _principal_axes((rows - mean) / scale)
     first, second, pertex, swatches = ((views - mean) / scale @ principal for views in sets)
 
-    synthetic = [_scatter(views[1:] - views[0]) for views in (first, pertex, swatches)]
-    within = _SYNTHETIC_STRENGTH * np.mean(synthetic, axis=0)
+    retaken = [_scatter(views[1:] - views[0]) for views in (first, pertex, swatches[:-1])]
+    within = _RETAKE_STRENGTH * np.mean(retaken, axis=0)
+    within += _RECOLOURING_STRENGTH * _scatter(swatches[-1] - swatches[0])
     within += _SECOND_PHOTOGRAPH_STRENGTH * _scatter(second[0] - first[0])
     variances, directions = linalg.eigh(within)
     whitening = directions / np.sqrt(1 + variances)

@@ -94,14 +94,14 @@ def _training_sets(sources: Sources) -> dict[str, TrainingSet]:
     return {
         "shipped": TrainingSet(
             views=pertex[:2],
-            known=pertex[:1],
+            known=pertex[[0, -1]],
             own_kind=pertex,
             other_kinds=[materials, swatches],
             judgements=sources.pertex_judgements,
         ),
         "materials": TrainingSet(
             views=np.stack([first[0], first[1], second[0]]),
-            known=np.stack([first[0], second[0]]),
+            known=np.stack([first[0], first[-1], second[0]]),
             own_kind=materials,
             other_kinds=[pertex, swatches],
             judgements=sources.material_judgements,

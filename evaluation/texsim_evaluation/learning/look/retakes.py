@@ -1,4 +1,4 @@
-"""Synthetic retakes of a texture: from another place, in other light, with another camera."""
+"""Synthetic retakes of a texture: from another place, in other light, or in another colour."""
 
 import cv2
 import numpy as np
@@ -9,6 +9,7 @@ from texsim_features.picture import resized
 SIDE = 288
 _CLOSEST = 2.2
 _GREY_LEVEL = 1 / 255
+_CAST = 10  # in CIELAB units
 
 
 def retake(pixels: Pixels, random: np.random.Generator) -> Pixels:
@@ -21,6 +22,13 @@ def retake(pixels: Pixels, random: np.random.Generator) -> Pixels:
     noisy = view + noise * np.float32(random.uniform(0, 5) * _GREY_LEVEL)
     exposed = np.round(255 * np.clip(noisy, 0, 1)).astype(np.uint8)
     return as_jpeg(exposed, 1, int(random.integers(55, 98)))
+
+
+def recoloured(rgb: Pixels, random: np.random.Generator) -> Pixels:
+    """The same pattern and lightness, with its hues turned and a colour cast."""
+    lab = np.asarray(cv2.cvtColor(rgb.astype(np.float32) / 255, cv2.COLOR_RGB2Lab), np.float32)
+    lab[..., 1:] = lab[..., 1:] @ _turn(random) + random.normal(0, _CAST, 2)
+    return np.clip(cv2.cvtColor(lab, cv2.COLOR_Lab2RGB), 0, 1)
 
 
 def _moved(rgb: Pixels, random: np.random.Generator) -> Pixels:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
 from texsim_evaluation.judgements import Judgements
-from texsim_evaluation.learning.look.retakes import retake
+from texsim_evaluation.learning.look.retakes import recoloured, retake
 from texsim_evaluation.learning.shipping import read_pertex
 from texsim_evaluation.learning.views import Pixels, as_jpeg
 from texsim_features import Picture, decode
@@ -27,7 +27,7 @@ THUMBNAIL_SIDE = 112
 class Sources(NamedTuple):
     """Each array is views x textures x statistics: the originals, their retakes, and thumbnails.
 
-    The swatches are small already, and have no thumbnails.
+    The swatches are small already, so their last view is recoloured instead.
     """
 
     first: Floats
@@ -102,6 +102,8 @@ def _views(path: Path, source: str) -> Floats:
     pixels = decode(path)
     random = np.random.default_rng(zlib.crc32(f"{path.parent.name}/{path.name}".encode()))
     views = [pixels, *(retake(pixels, random) for _ in range(RETAKES[source]))]
-    if source != "swatches":
+    if source == "swatches":
+        views.append(recoloured(pixels, random))
+    else:
         views.append(as_jpeg(pixels, THUMBNAIL_SIDE / min(pixels.shape[:2])))
     return np.stack([statistics_of(view) for view in views])
