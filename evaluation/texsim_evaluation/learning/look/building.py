@@ -21,7 +21,7 @@ from texsim_numerics.vectors import Floats
 
 _NOISE = 0.03
 _RIDGE = 1e-3
-_FARTHEST_COPY = 0.25
+_FARTHEST_COPY = 0.18  # any more, and other flat textures pass for thumbnails
 
 
 class Recipe(NamedTuple):
@@ -34,7 +34,7 @@ class Recipe(NamedTuple):
 
 RECIPES = {
     "shipped": Recipe(dimensions=32, share=4.5, width=0.8, target_length=0.7, fade=(0.5, 0.85)),
-    "materials": Recipe(dimensions=24, share=4, width=0.45, target_length=0.4, fade=(0.2, 0.65)),
+    "materials": Recipe(dimensions=24, share=4, width=0.45, target_length=0.4, fade=(0.05, 0.85)),
 }
 
 
