@@ -1,4 +1,4 @@
-"""What `look` sees, and what it overlooks. tests/evaluation/learning has its floors on real data."""
+"""What `look` sees, and what it overlooks."""
 
 from pathlib import Path
 
