@@ -1,7 +1,5 @@
 """Real feature vectors of varied crops, made once and kept on disk."""
 
-import os
-import tempfile
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
@@ -10,12 +8,12 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from benchmarks.caching import CACHE
 from benchmarks.timing import DATA, pertex_images
 from texsim_features.feature import Feature
 from texsim_features.picture import Picture, resized
 from texsim_numerics.vectors import Floats, SparseVector, Vector
 
-CACHE = Path(os.environ.get("TEXSIM_BENCH_CACHE", Path(tempfile.gettempdir()) / "texsim-bench"))
 SIZES = {"lbp-basic": 256, "mrsar": 304, "sdot": 512, "sdocs": 512}
 BLOCK = {"lbp-basic": 10_000, "mrsar": 10_000, "sdot": 1000, "sdocs": 1000}
 QUERIES = 500

@@ -1,31 +1,26 @@
 """The rows and queries of the Euclidean benchmarks, made once and kept on disk.
 
-The first rows are real: the feature of crops of the research images. The others are synthetic, each
+The first rows are real: `look` vectors of crops of the research images. The others are synthetic, each
 drawn from a Gaussian around a real row, with the spread of that row's nearest real neighbours.
 Queries are always real, and come from a tenth of the images, which gave no rows.
 """
 
 import os
 from functools import cache
-from pathlib import Path
 
 import faiss
 import numpy as np
-from PIL import Image
 
-from benchmarks.search.crops import CACHE, crop
+from benchmarks.caching import CACHE
 from benchmarks.search.measures import N
-from benchmarks.timing import DATA
-from texsim_features import Feature, Picture
+from benchmarks.search.real import real_vectors
+from texsim_features import Feature
 from texsim_indexes.layout import Integers
 from texsim_numerics.vectors import Floats
 
-FEATURE = os.environ.get("TEXSIM_BENCH_FEATURE", "look")
-REAL = int(os.environ.get("TEXSIM_BENCH_REAL", "5000"))
-FOLDER = CACHE / f"{Feature.parse(FEATURE).identity}-{REAL}"
-IMAGES = ("pertex/images/*.png", "kth-tips/*/*.jpg", "material-samples/*/*.jpg", "swatches/*/*")
+REAL = int(os.environ.get("TEXSIM_BENCH_REAL", "100000"))
+FOLDER = CACHE / f"{Feature.parse('look').identity}-{REAL}"
 QUERIES = 500
-SIZE = 256
 NEIGHBOURS = 32
 BLOCK = 100_000
 
@@ -55,27 +50,16 @@ def nearest(rows: Floats, among: Integers | None = None) -> list[Integers]:
 def _real(kind: str, count: int) -> Floats:
     path = FOLDER / f"{kind}.npy"
     if not path.exists():
-        images = [image for pattern in IMAGES for image in sorted(DATA.glob(pattern))]
-        held_out = set(images[::10])
-        images = [image for image in images if (image in held_out) == (kind == "queries")]
-        feature, random = Feature.parse(FEATURE), np.random.default_rng(count)
-        chosen = np.resize(random.permutation(len(images)), count)
-        pictures = (Picture(crop(_pixels(images[i]), SIZE, random), SIZE) for i in chosen)
         FOLDER.mkdir(parents=True, exist_ok=True)
-        np.save(path, np.array([feature.extract(picture) for picture in pictures]))
+        np.save(path, real_vectors(count, held_out=kind == "queries"))
     return np.asarray(np.load(path))
-
-
-def _pixels(path: Path) -> np.typing.NDArray[np.uint8]:
-    with Image.open(path) as image:
-        return np.asarray(image.convert("RGB").resize((2 * SIZE, 2 * SIZE)))
 
 
 def _synthetic(number: int) -> Floats:
     path = FOLDER / f"synthetic-{number}.npy"
     if not path.exists():
         real, random = _real("rows", REAL), np.random.default_rng(number)
-        _, neighbours = faiss.knn(real, real, NEIGHBOURS + 1)
+        neighbours = _neighbours()
         centres = random.integers(len(real), size=BLOCK)
         block = real[centres]
         for centre in np.unique(centres):
@@ -85,3 +69,9 @@ def _synthetic(number: int) -> Floats:
             block[places] += weights @ offsets
         np.save(path, block)
     return np.asarray(np.load(path, mmap_mode="r"))
+
+
+@cache
+def _neighbours() -> Integers:
+    real = _real("rows", REAL)
+    return np.asarray(faiss.knn(real, real, NEIGHBOURS + 1)[1])
