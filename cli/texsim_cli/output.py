@@ -3,13 +3,17 @@
 import json
 import re
 import sys
+import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, is_dataclass
 from datetime import datetime
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from rich.console import Console
+
     from texsim_client import Client, ItemResult, Operation
 
 # Shows a stage, how much of it is done, and out of how much (0 if that is unknown).
@@ -68,13 +72,20 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
     Console(width=None if sys.stdout.isatty() else 10_000).print(table)
 
 
+@cache
+def _bar_console() -> "Console":
+    """Bars that share it are drawn one under another."""
+    from rich.console import Console
+
+    return Console(stderr=True)
+
+
 @contextmanager
 def progress_bar() -> Iterator[ShowProgress]:
     """Draws only on a terminal."""
-    from rich.console import Console
     from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
 
-    console = Console(stderr=True)
+    console = _bar_console()
     columns = (
         TextColumn("{task.description}", markup=False),
         BarColumn(),
@@ -82,7 +93,11 @@ def progress_bar() -> Iterator[ShowProgress]:
         TimeRemainingColumn(),
     )
     with Progress(
-        *columns, console=console, transient=True, disable=not console.is_terminal
+        *columns,
+        console=console,
+        transient=True,
+        redirect_stdout=False,
+        disable=not console.is_terminal,
     ) as bar:
 
         def show(stage: str, done: int, total: int) -> None:
@@ -104,6 +119,42 @@ def wait_for(client: "Client", operation: "Operation") -> "Operation":
     except KeyboardInterrupt:
         client.cancel_operation(operation.name)
         raise
+
+
+@contextmanager
+def showing_upgrade(client: "Client") -> Iterator[None]:
+    """If the command is slow while its collection is being extracted again, say so and how far."""
+    from texsim_client import TexsimError
+
+    ended = threading.Event()
+
+    def watch() -> None:
+        pause = 1.0
+        with suppress(TexsimError, ValueError):  # gRPC's error once the client has closed
+            while not ended.wait(pause):
+                for operation in client.list_operations(client.collection):
+                    if operation.kind == "upgrade" and operation.state == "running":
+                        return _show_upgrade(client, operation, ended)
+                pause *= 2
+
+    watcher = threading.Thread(target=watch, daemon=True)
+    watcher.start()
+    try:
+        yield
+    finally:
+        ended.set()
+        watcher.join(1)
+
+
+def _show_upgrade(client: "Client", operation: "Operation", ended: threading.Event) -> None:
+    complain(
+        f"This version of texsim extracts the features of {operation.collection!r} again, once. "
+        "Searches wait for that, and it resumes if it is interrupted."
+    )
+    with progress_bar() as show:
+        while operation.state == "running" and not ended.wait(0.25):
+            operation = client.get_operation(operation.name)
+            show(operation.stage, operation.completed, operation.total)
 
 
 def report_failures(results: Iterable["ItemResult"]) -> None:

@@ -13,6 +13,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from texsim_cli.output import showing_upgrade
+
 if TYPE_CHECKING:
     from texsim_client import Client
     from texsim_server.settings import Settings
@@ -75,6 +77,11 @@ class Target:
 
         Only a command that `creates` collections may start a new data folder.
         """
+        with self._client(dask, creates) as client, showing_upgrade(client):
+            yield client
+
+    @contextmanager
+    def _client(self, dask: str | None, creates: bool) -> Iterator["Client"]:
         with _loading():
             from texsim_client import Client
 

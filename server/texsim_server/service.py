@@ -2,6 +2,7 @@
 
 import logging
 import secrets
+import threading
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -10,10 +11,11 @@ from filelock import FileLock, Timeout
 from texsim.errors import FailedPrecondition
 from texsim_features import Feature, FeatureError
 from texsim_server.backends import open_executor
+from texsim_server.collections.collection import Collection, Resources
 from texsim_server.collections.config import DEFAULT_FEATURES
 from texsim_server.collections.operations import Operations
 from texsim_server.collections.registry import CollectionRegistry
-from texsim_server.collections.updates import Update
+from texsim_server.collections.upgrades import Upgrades
 from texsim_server.collections.upkeep import start_tidying
 from texsim_server.extraction.warming import compile_kernels
 from texsim_server.serving.access import Access
@@ -45,11 +47,17 @@ class Service:
         self.executor = open_executor(settings.dask, settings.workers)
         parts.callback(self.executor.close)
         cache = settings.data / ("replica-indexes" if settings.redis else "indexes")
-        self.collections = CollectionRegistry(self.store, self.executor, cache, settings.workers)
+        slots = threading.Semaphore(settings.workers), threading.Semaphore(settings.workers)
+        resources = Resources(self.store, self.executor, cache, *slots, self._wait_for_upgrade)
+        self.collections = CollectionRegistry(resources)
         parts.callback(self.collections.close)
         parts.callback(start_tidying(self.collections).close)
         self.operations = Operations(self.store, self.collections, self.replica)
         parts.callback(self.operations.close)
+        self._upgrades = Upgrades(self.operations)
+
+    def _wait_for_upgrade(self, collection: Collection) -> None:
+        self._upgrades.wait(collection)
 
     def warm(self) -> None:
         """Load every index and compile the kernels in use, so that no call has to."""
@@ -65,21 +73,14 @@ class Service:
 
     def warm_collection(self, name: str) -> None:
         collection = self.collections.get(name)
-        outdated = [feature.entry for feature in collection.features() if feature.is_outdated]
         for feature in collection.features():
             checkpoint()
-            if not feature.is_outdated and len(
-                index := collection.snapshot([feature]).index(feature)
-            ):
+            if feature.is_outdated:
+                self._upgrades.start(collection)
+            elif len(index := collection.snapshot([feature]).index(feature)):
                 index.search([index.vector(index.keys()[0])], 1)
             if feature.extractor:
                 _compile(feature.extractor)
-        is_busy = any(
-            job.scope == collection.scope and job.is_running
-            for job in (self.operations.jobs.all() if outdated else ())
-        )
-        if outdated and not is_busy:
-            self.operations.submit(collection, Update(tuple(outdated)))
 
 
 def _compile(feature: Feature) -> None:

@@ -1,5 +1,6 @@
 """Stores and backups written by earlier versions, which every later one must open."""
 
+import gzip
 import json
 import shutil
 import unicodedata
@@ -19,6 +20,7 @@ from texsim_server.stores.redis import deployment as redis
 from texsim_server.stores.sqlite import database as sqlite
 
 FIXTURES = sorted(FORMATS.iterdir())
+RANKER_BACKUP = FIXTURES[0] / "ranker-backup.gz"
 KINDS = [
     "sqlite",
     "backup",
@@ -102,6 +104,23 @@ def test_images_are_found_by_each_feature_and_a_trained_one(opened):
             assert (len(hits), hits[0].id) == (6, "écorce/2")
             assert hits[0].distance < hits[1].distance / 10  # another processor may round otherwise
         assert len(client.evaluate("kinds").results) == 2
+
+
+def test_a_ranker_that_was_trained_on_judgements_ranks_and_scores_as_it_did(tmp_path):
+    """Version 0.1 trained `perceptual` on 24 synthetic textures, and gave these results.
+
+    A trained model holds a copy of the shipped one, which was pruned first to keep the file small.
+    """
+    (tmp_path / "backup").write_bytes(gzip.decompress(RANKER_BACKUP.read_bytes()))
+    stored = json.loads((FIXTURES[0] / "ranker.json").read_text())
+    with local_server(tmp_path) as server, Client(server.address) as client:
+        client.restore(tmp_path / "backup")
+        for feature, expected in stored["hits"].items():
+            hits = client.search(id="t0", feature=feature, n=5).hits
+            assert {hit.id: hit.distance for hit in hits} == pytest.approx(expected, rel=0.01)
+        assert client.get_collection().features[0].trained
+        (result,) = client.evaluate("kinds", "perceptual").results
+        assert result.scores["g@10"].value == pytest.approx(stored["held_out_g@10"], abs=0.02)
 
 
 def test_supplied_vectors_are_kept(opened):

@@ -23,6 +23,7 @@ from texsim_client import (
 )
 from texsim_client.connection import request
 from texsim_client.inputs import query
+from texsim_server.quality.judged import Judged
 
 FEATURE = "lbp-basic:level=0"
 LARGE = saved(np.tile(pattern(0), (27, 27)), "BMP")  # 2.85 MiB
@@ -72,6 +73,27 @@ def test_overload_is_refused_while_health_answers_and_the_client_waits_it_out(
         gate.open.set()
         assert creating.result().name == "later"
     assert [call.result().hits for call in held] == [[]] * 4
+
+
+def test_long_evaluations_leave_image_searches_their_cores(small, threads, impatient, monkeypatch):
+    impatient.ingest(Item(str(n), pattern(n), {"kind": str(n % 2)}) for n in range(4))
+    impatient.create_truth("kinds", metadata_key="kind")
+    all_running, may_end, scorer = threading.Barrier(3), threading.Event(), Judged.scorer
+
+    def slow_scorer(*arguments):
+        all_running.wait(60)
+        may_end.wait(60)
+        return scorer(*arguments)
+
+    monkeypatch.setattr(Judged, "scorer", slow_scorer)
+    evaluations = [threads.submit(impatient.evaluate, "kinds") for _ in range(2)]
+    all_running.wait(60)
+    try:
+        assert impatient.search(pattern(1)).hits[0].id == "1"
+        assert not any(evaluation.done() for evaluation in evaluations)
+    finally:
+        may_end.set()
+    assert all(evaluation.result().results for evaluation in evaluations)
 
 
 def test_calls_that_never_send_a_request_need_a_key_to_take_a_place(tmp_path):

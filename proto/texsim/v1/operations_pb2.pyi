@@ -82,7 +82,7 @@ class Operation(_message.Message):
     name: _builtins.str
     collection: _builtins.str
     kind: _builtins.str
-    """"update", "train" or "undo"."""
+    """"update", "train", "undo", or "upgrade" for extracting again after a new version of texsim."""
     state: Global___Operation.State.ValueType
     stage: _builtins.str
     """What is being done now, and how far that has come."""

@@ -45,6 +45,7 @@ class Resources:
     cache: Path
     cpu_slots: threading.Semaphore
     analysis_slots: threading.Semaphore
+    wait_for_upgrade: Callable[["Collection"], None]
 
 
 class Collection:
@@ -117,6 +118,8 @@ class Collection:
         return Ranker(name, {self.feature_of(e): weight / total for e, weight in weights.items()})
 
     def snapshot(self, features: Sequence[StoredFeature] = ()) -> Snapshot:
+        if any(feature.is_outdated for feature in features):
+            self._resources.wait_for_upgrade(self)
         return self.follower.snapshot(features)
 
     def discard_unused(self) -> None:

@@ -7,17 +7,18 @@ from contextlib import ExitStack
 
 import numpy as np
 
-from texsim.errors import Cancelled, ResourceExhausted, Unavailable
+from texsim.errors import Cancelled
 from texsim_server.collections.features import StoredFeature
 from texsim_server.collections.originals import Originals
 from texsim_server.collections.snapshot import Snapshot
 from texsim_server.collections.table import DELETED, Table
-from texsim_server.serving.admission import PATIENCE_SECONDS
+from texsim_server.serving.admission import long_wait
 from texsim_server.serving.cancellation import checkpoint, holding
 from texsim_server.stores.protocol import Keys, Page, Store, StoredTexture, to_json
 from texsim_server.stores.vectors import unpack
 
 LOG_STEP = 500  # textures
+LOG_READS = 4  # for one snapshot, so that endless deletions cannot hold up a search
 EXTRACTION_STEP = 64
 LOAD_BYTES = 16 * 2**20
 FEW_EXTRACTIONS = 8  # so few may hold up writes while an index joins
@@ -68,21 +69,29 @@ class Follower:
 
     def _advance(self) -> Snapshot:
         """Apply the log to its end, and swap in a snapshot. The caller holds the lock."""
-        store, scope = self._store, self._scope
         self._followed = _still_open(self._followed)
         try:
-            while self._cursor is None or (changes := store.changes(scope, self._cursor)) is None:
-                self._load_table()
-            ids = sorted(changes.ids)
-            for start in range(0, len(ids), LOG_STEP):
-                self._apply(ids[start : start + LOG_STEP])
+            # A texture that has gone may have been renamed, after the end of the log was read.
+            for _ in range(LOG_READS if self._store.shared else 1):
+                if not self._apply_log():
+                    break
         except BaseException:
             self._snapshot = None
             raise
         indexes = {feature: feature.index.snapshot() for feature in _still_open(self._followed)}
-        self._cursor = changes.cursor
-        self._snapshot = Snapshot(changes.cursor, self._table, indexes)
+        self._snapshot = Snapshot(self._cursor, self._table, indexes)
         return self._snapshot
+
+    def _apply_log(self) -> bool:
+        """Says whether any texture has gone."""
+        store, scope = self._store, self._scope
+        while self._cursor is None or (changes := store.changes(scope, self._cursor)) is None:
+            self._load_table()
+        ids = sorted(changes.ids)
+        for start in range(0, len(ids), LOG_STEP):
+            self._apply(ids[start : start + LOG_STEP])
+        self._cursor = changes.cursor
+        return any(self._table.key_of(id) is None for id in ids)
 
     def _load_table(self) -> None:
         cursor, table = self._store.cursor(self._scope), Table()
@@ -131,9 +140,9 @@ class Follower:
 
     def _open(self, features: Sequence[StoredFeature], progress: Progress | None) -> Snapshot:
         """Fill these indexes while writes go on, and then follow them."""
-        with ExitStack() as locks:
+        with long_wait(), ExitStack() as locks:
             for feature in sorted(features, key=lambda feature: feature.identity):
-                locks.enter_context(_turn_to_open(feature, patient=progress is not None))
+                locks.enter_context(holding(feature.opening))
             snapshot = self.snapshot()
             features = [feature for feature in features if feature not in snapshot.indexes]
             while self._fill(features, snapshot.table, progress) > FEW_EXTRACTIONS:
@@ -195,14 +204,3 @@ def _change_index(
     vectors = {key: unpack(content) for key, content in packed.items() if content}
     if removed or vectors:
         feature.index.replace(removed, list(vectors), list(vectors.values()))
-
-
-def _turn_to_open(feature: StoredFeature, patient: bool) -> ExitStack:
-    turn = ExitStack()
-    try:
-        turn.enter_context(holding(feature.opening, np.inf if patient else PATIENCE_SECONDS))
-    except ResourceExhausted:
-        raise Unavailable(
-            f"{feature.name} is still being extracted or indexed: see `texsim operation list`"
-        ) from None
-    return turn

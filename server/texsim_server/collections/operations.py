@@ -26,6 +26,7 @@ LEASE_SECONDS = 6.0
 REPORT_SECONDS = 0.25
 MAX_ATTEMPTS = 3
 KEPT = 200
+UPGRADE = "upgrade"  # the kind of update that adds whichever features are outdated when it runs
 _UNFINISHED = (
     "operation %s is unfinished: it goes on while `texsim serve` runs, "
     "and `texsim operation cancel %s` ends it"
@@ -57,8 +58,8 @@ class Operations:
         self._scheduler = threading.Thread(target=self._schedule, name="operations", daemon=True)
         self._scheduler.start()
 
-    def submit(self, collection: Collection, work: Train | Update) -> Operation:
-        kind = "train" if isinstance(work, Train) else "update"
+    def submit(self, collection: Collection, work: Train | Update, kind: str = "") -> Operation:
+        kind = kind or ("train" if isinstance(work, Train) else "update")
         name = name_by_time()
         status = JobStatus(name, collection.name, kind, "running", datetime.now(UTC))
         job = Job(status, collection.scope, work)
@@ -187,7 +188,10 @@ class Operations:
         collection, progress = self._collection(job), self._progress(job.operation.name)
         if isinstance(job.work, Train):
             return {"training": train(collection, job.work, progress)}
-        return {"unreadable": apply_update(collection, job.work, progress)}
+        update = job.work
+        if job.operation.kind == UPGRADE:
+            update = Update(tuple(f.entry for f in collection.features() if f.is_outdated))
+        return {"unreadable": apply_update(collection, update, progress)}
 
     def _collection(self, job: Job) -> Collection:
         collection = self._collections.get(job.operation.collection)

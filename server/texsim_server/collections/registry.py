@@ -8,17 +8,16 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from pathlib import Path
 
 from texsim.errors import Cancelled, InvalidArgument, ResourceExhausted, TexsimError, Unavailable
 from texsim_features.picture import MAX_SIZE, MIN_SIZE
 from texsim_server.collections.collection import Collection, Resources
 from texsim_server.collections.config import Config, FeatureEntry, check_weights, configs_in
 from texsim_server.collections.editing import normalise_stored_text
-from texsim_server.extraction.executors import Executor
+from texsim_server.collections.renaming import finish_renames
 from texsim_server.serving import limits
 from texsim_server.serving.cancellation import holding
-from texsim_server.stores.protocol import SERVER, Store
+from texsim_server.stores.protocol import SERVER, LostOriginal
 
 ABANDONED = "abandoned"  # the kind of record that marks a scope to be removed, unless it is listed
 DRAFT_SECONDS = 3600
@@ -33,11 +32,10 @@ def check_size(size: int) -> None:
 
 
 class CollectionRegistry:
-    def __init__(self, store: Store, executor: Executor, cache: Path, cores: int) -> None:
-        self.configs = configs_in(store)
-        self._store = store
-        slots = threading.Semaphore(cores), threading.Semaphore(cores)
-        self._resources = Resources(store, executor, cache, *slots)
+    def __init__(self, resources: Resources) -> None:
+        self.configs = configs_in(resources.store)
+        self._store = resources.store
+        self._resources = resources
         self._open: dict[str, Collection] = {}
         self._opening = threading.Lock()
         self.needs_tidying = True
@@ -53,7 +51,7 @@ class CollectionRegistry:
                 self._forget(name)
             config = config or self.configs.get(name)
             if name not in self._open:
-                self._open[name] = _migrated(self.unlisted(config))
+                self._open[name] = _brought_up_to_date(self.unlisted(config))
             elif self._store.shared:
                 self._open[name].adopt(config)
             return self._open[name]
@@ -155,10 +153,13 @@ class CollectionRegistry:
             collection.close()
 
 
-def _migrated(collection: Collection) -> Collection:
-    """The step from format 1 that is the same for every store, and for a restored backup."""
-    if not collection.config.is_normalised:
-        with suppress(ResourceExhausted):  # on a full disk it waits for the next start
+def _brought_up_to_date(collection: Collection) -> Collection:
+    """Finish what a crash cut short, and take the step from format 1 that all stores share."""
+    try:
+        finish_renames(collection)
+        if not collection.config.is_normalised:
             normalise_stored_text(collection)
             collection.change_config(lambda config: replace(config, is_normalised=True))
+    except (ResourceExhausted, LostOriginal) as error:  # it must open, or neither can be mended
+        log.warning("left for the next start: %s", error, extra={"collection": collection.name})
     return collection

@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from texsim.errors import AlreadyExists, FailedPrecondition, Failure, TexsimError
-from texsim.v1.textures import ItemResult, Outcome, Precondition, Source
+from texsim.v1.textures import ItemResult, Outcome, Precondition, Source, TextureUpdate
 from texsim_server.collections.collection import Collection
-from texsim_server.collections.metadata import nfc
+from texsim_server.collections.metadata import nfc, normalised
 from texsim_server.serving import limits
 from texsim_server.serving.cancellation import checkpoint
 from texsim_server.serving.failures import item_failure
@@ -93,6 +93,27 @@ def check_precondition(wanted: Precondition | None, row: Row | None, overwrites:
         raise AlreadyExists(f"a different image or vector is already stored as {row.id!r}")
     if wanted.folder is not None and row.source and row.source.folder != wanted.folder:
         raise FailedPrecondition(f"{row.id!r} came from another folder, {row.source.folder}")
+
+
+def updated_row(update: TextureUpdate, row: Row) -> Row:
+    check_precondition(update.precondition, row, overwrites=True)
+    removed = set(map(nfc, update.remove))
+    old = {} if update.replace_metadata else normalised(row.metadata)
+    kept = {key: value for key, value in old.items() if key not in removed}
+    metadata = {**kept, **normalised(update.metadata)}
+    limits.check_metadata(metadata)
+    return row._replace(metadata=metadata, source=source_file(update.source) or row.source)
+
+
+def decide_update(
+    collection: Collection, update: TextureUpdate, stored: StoredTexture | None
+) -> Decision:
+    if stored is None:
+        raise collection.missing(update.id)
+    row = updated_row(update, stored.row)
+    if row == stored.row:
+        return Outcome.UNCHANGED, None
+    return Outcome.UPDATED, Write(stored.row, row._replace(revision=new_revision()))
 
 
 def delete(

@@ -12,6 +12,7 @@ from texsim_evaluation import Judgements, Scorer
 from texsim_evaluation.tables.json_tables import MAX_JSON
 from texsim_evaluation.writing import Format, write_judgements
 from texsim_server.collections.collection import Collection
+from texsim_server.collections.moves import TRUTH, renamed_since
 from texsim_server.quality.sources import blaming_the_request, judgements_in, one_of
 from texsim_server.serving import limits
 from texsim_server.serving.cancellation import checkpoint
@@ -44,16 +45,21 @@ class StoredTruth:
 
 
 def truths_of(collection: Collection) -> Records[StoredTruth]:
-    return collection.records("ground truth", StoredTruth)
+    return collection.records(TRUTH, StoredTruth)
 
 
 def judgements_of(collection: Collection, name: str) -> Judgements:
-    """Under the collection's own ids, sorted. Some of the textures may have been deleted since."""
+    """Under the textures' present ids. Some of the textures may have been deleted since."""
     record = truths_of(collection).get(name).judgements
     stored = collection.store.record(collection.scope, JUDGEMENTS, record)
     if stored is None:
         raise FailedPrecondition(f"the ground truth {name!r} has just been replaced: try again")
-    return Judgements.from_bytes(stored)
+    judgements = Judgements.from_bytes(stored)
+    ids = renamed_since(collection, record, judgements.ids)
+    if all(old == new for old, new in ids.items()):
+        return judgements
+    kept = [id for id in judgements.ids if id in ids]
+    return judgements.subset(kept).renamed(ids[id] for id in kept)
 
 
 def create_truth(

@@ -2,11 +2,14 @@
 
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 
-from texsim.errors import ResourceExhausted
+from texsim.errors import ResourceExhausted, Unavailable
 from texsim.wire import SMALL_BYTES
 from texsim_server.serving.cancellation import POLL_SECONDS, checkpoint
+from texsim_server.serving.precedence import searches
 
 PATIENCE_SECONDS = 20
 
@@ -21,6 +24,7 @@ class Admission:
         self.max_bytes = max_bytes
         self.calls = 0
         self.guest_calls = 0
+        self.waiting_calls = 0
         self.bytes = 0
         self.changed = threading.Condition(threading.Lock())
         self.is_draining = False
@@ -81,6 +85,29 @@ def reserve(size: int, *, wait: bool = False) -> None:
     """For the call that this thread serves, if any. Call it before loading something large."""
     if call := current_call.get():
         call.reserve(size, wait=wait)
+
+
+@contextmanager
+def long_wait() -> Iterator[None]:
+    """For a call that waits for an index. An eighth of the places stay free for writes."""
+    call = current_call.get()
+    if call is None:
+        yield
+        return
+    admission = call.admission
+    with admission.changed:
+        if admission.waiting_calls >= admission.max_calls - admission.max_calls // 8:
+            raise Unavailable(
+                f"{admission.waiting_calls} calls are already waiting for features to be "
+                "extracted or indexed: see `texsim operation list`"
+            )
+        admission.waiting_calls += 1
+    try:
+        with searches.paused():
+            yield
+    finally:
+        with admission.changed:
+            admission.waiting_calls -= 1
 
 
 def current_key() -> str:

@@ -24,6 +24,16 @@ def checkpoint() -> None:
         raise Cancelled("the work was cancelled, or its deadline passed")
 
 
+@contextmanager
+def uninterrupted() -> Iterator[None]:
+    """For a few short steps that must not stop half way."""
+    outer = wanted.set(lambda: True)
+    try:
+        yield
+    finally:
+        wanted.reset(outer)
+
+
 def result_of(future: Future[Result]) -> Result:
     while not future.done():
         checkpoint()

@@ -26,6 +26,16 @@ class _Searches:
             self._last_ended = time.monotonic()
             self._running.discard(threading.get_ident())
 
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """A search that is waiting for bulk work must not slow it down."""
+        this_search = self._running & {threading.get_ident()}
+        self._running -= this_search
+        try:
+            yield
+        finally:
+            self._running |= this_search
+
     def are_arriving(self) -> bool:
         return bool(self._running) or time.monotonic() - self._last_ended < RECENT_SECONDS
 

@@ -6,9 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.servers import pattern, png
+from tests.servers import local_server, pattern, png
 from texsim_client import (
     AlreadyExists,
+    Client,
     FailedPrecondition,
     InvalidArgument,
     Item,
@@ -20,7 +21,8 @@ from texsim_client import (
     TextureUpdate,
     query,
 )
-from texsim_server.collections import editing
+from texsim_server.collections import renaming
+from texsim_server.serving.cancellation import wanted
 
 IMAGES = [png(pattern(seed)) for seed in range(8)]
 DIGESTS = [hashlib.sha256(image).hexdigest() for image in IMAGES]
@@ -29,9 +31,10 @@ WOOD = Source("/wood", "a.png", 5, 1_700_000_000_123_456_789)
 
 
 @pytest.fixture(autouse=True)
-def _collection(client):
+def _collection(client, other):
     client.create_collection("lbp-basic", size=64)
     client.ingest([Item("a", IMAGES[0], {"kind": "wood"}, source=WOOD), Item("b", IMAGES[1])])
+    other.get_collection()  # a replica finishes the renames under way when it first opens one
 
 
 @pytest.fixture
@@ -153,7 +156,7 @@ def test_a_rename_keeps_everything_and_overwrites_nothing(client, other):
 
 def test_a_rename_that_was_cut_short_loses_nothing_and_can_be_repeated(client, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr("texsim_server.collections.editing._remove_source", lambda *_: 1 / 0)
+        patch.setattr("texsim_server.collections.renaming._remove_source", lambda *_: 1 / 0)
         with pytest.raises(Exception, match="internal error"):
             client.rename("a", "c")
     assert client.get_image("a") == IMAGES[0]
@@ -161,16 +164,77 @@ def test_a_rename_that_was_cut_short_loses_nothing_and_can_be_repeated(client, m
     assert [texture.id for texture in client.list_textures()] == ["b", "c"]
 
 
+@pytest.mark.parametrize("is_retagged", [False, True])
+def test_the_next_start_finishes_a_rename_unless_the_texture_has_changed(
+    store_settings, tmp_path, monkeypatch, is_retagged
+):
+    name = f"restarted-{is_retagged}"
+    with local_server(tmp_path, **store_settings) as server, Client(server.address) as client:
+        client.collection = name
+        client.create_collection("lbp-basic", size=64)
+        client.add("a", IMAGES[0])
+        with monkeypatch.context() as patch:
+            patch.setattr(renaming, "_remove_source", lambda *_: 1 / 0)
+            with pytest.raises(Exception, match="internal error"):
+                client.rename("a", "c")
+        if is_retagged:
+            client.set_metadata("a", {"n": "1"})
+    with local_server(tmp_path, **store_settings) as server, Client(server.address) as client:
+        client.collection = name
+        assert [each.id for each in client.list_textures()] == ["a"] * is_retagged + ["c"]
+        scope = server.service.collections.get(name).scope
+        assert server.service.store.record_kinds(scope) == []
+
+
+def test_a_rename_whose_caller_gives_up_is_not_left_half_done(servers, client, name, monkeypatch):
+    collection, gone = servers[0].service.collections.get(name), []
+    between_copy_and_delete(monkeypatch, lambda: gone.append(True))
+    outer = wanted.set(lambda: not gone)
+    try:
+        renaming.rename(collection, [TextureUpdate("a", new_id="c")])
+    finally:
+        wanted.reset(outer)
+    assert [texture.id for texture in client.list_textures()] == ["b", "c"]
+
+
+def test_a_rename_to_another_spelling_reports_its_change_of_metadata(client):
+    client.add(OAK, IMAGES[2])
+    update = TextureUpdate(DECOMPOSED_OAK, {"n": "1"}, new_id=OAK)
+    assert codes(client.update_textures([update, update])) == ["UPDATED", "UNCHANGED"]
+    assert client.get_texture(OAK).metadata == {"n": "1"}
+
+
+def test_a_ground_truth_follows_its_textures_to_their_new_ids(client, other):
+    def scores(truth):
+        evaluation = other.evaluate(truth)
+        (result,) = evaluation.results
+        return evaluation.texture_count, {name: each.value for name, each in result.scores.items()}
+
+    client.ingest(Item(id, IMAGES[n]) for n, id in enumerate("cdef", 2))
+    client.create_truth("old", groupings=[[list("abc"), list("def")]])
+    count, before = scores("old")
+    for old, new in ["az", "da", "zd", "bx"]:  # a and d change places
+        client.rename(old, new)
+    client.add("b", IMAGES[7])
+    client.create_truth("new", groupings=[[list("dxc"), list("aef")]])
+    assert scores("old") == (count, before)
+    assert scores("new")[1]["triplets"] == pytest.approx(before["triplets"])
+
+    client.delete_textures(["f"])
+    client.rename("e", "f")
+    assert scores("old")[0] == count - 1
+
+
 def between_copy_and_delete(monkeypatch, work):
-    commit = editing.commit
+    commit = renaming.commit
 
     def commit_and_work(*arguments):
-        monkeypatch.setattr(editing, "commit", commit)
+        monkeypatch.setattr(renaming, "commit", commit)
         results = commit(*arguments)
         work()
         return results
 
-    monkeypatch.setattr(editing, "commit", commit_and_work)
+    monkeypatch.setattr(renaming, "commit", commit_and_work)
 
 
 def test_two_alike_renames_at_once_keep_the_texture(client, other, monkeypatch):

@@ -3,6 +3,7 @@
 import hashlib
 import threading
 import unicodedata
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -10,11 +11,12 @@ import pytest
 
 from tests.servers import local_server, pattern, png
 from tests.trust.waiting import until
-from texsim_client import Client, FailedPrecondition, Item, query
+from texsim_client import Cancelled, Client, FailedPrecondition, Item, Unavailable, query
 from texsim_features import registry
 from texsim_server.collections import originals
 from texsim_server.collections.registry import ABANDONED
-from texsim_server.serving.cancellation import checkpoint
+from texsim_server.serving.cancellation import checkpoint, wanted
+from texsim_server.serving.precedence import searches
 from texsim_server.stores.protocol import SERVER, Row, Write, new_key
 
 IMAGES = [png(pattern(seed)) for seed in range(6)]
@@ -25,9 +27,9 @@ def started(store_settings, tmp_path, name):
     """Starts the server on one data folder, and gives it with a client."""
 
     @contextmanager
-    def start():
+    def start(**settings):
         with (
-            local_server(tmp_path, **store_settings) as server,
+            local_server(tmp_path, **store_settings, **settings) as server,
             Client(server.address, collection=name) as client,
         ):
             yield server, client
@@ -46,6 +48,27 @@ def raise_version(monkeypatch, name):
     monkeypatch.setattr(registry, "find", lambda wanted: newer if wanted == name else find(wanted))
 
 
+def hold_back_extraction(monkeypatch):
+    begun, allowed, in_order = threading.Event(), threading.Event(), originals.in_order
+
+    def held_back(*arguments):
+        if not begun.is_set():
+            begun.set()
+            assert allowed.wait(60)
+        return in_order(*arguments)
+
+    monkeypatch.setattr(originals, "in_order", held_back)
+    return begun, allowed
+
+
+def leave_outdated(started, monkeypatch, features="lbp-basic"):
+    with started() as (_, client):
+        old = client.create_collection(features, size=64).features[0]
+        client.ingest(Item(str(n), IMAGES[n]) for n in range(3))
+    raise_version(monkeypatch, "lbp-basic")
+    return old.identity
+
+
 def last_operation(client):
     return [each for each in client.list_operations() if each.collection == client.collection][-1]
 
@@ -57,15 +80,7 @@ def test_extracting_again_blocks_no_write_and_survives_a_bad_original(started, n
         put_unchecked(server.service.collections.get(name), "broken", b"no decoder reads this")
 
     raise_version(monkeypatch, "lbp-basic")
-    begun, allowed, in_order = threading.Event(), threading.Event(), originals.in_order
-
-    def held_back(*arguments):
-        if not begun.is_set():
-            begun.set()
-            assert allowed.wait(60)
-        return in_order(*arguments)
-
-    monkeypatch.setattr(originals, "in_order", held_back)
+    begun, allowed = hold_back_extraction(monkeypatch)
     with started() as (server, client):
         server.service.warm_collection(name)
         assert begun.wait(60)
@@ -82,6 +97,55 @@ def test_extracting_again_blocks_no_write_and_survives_a_bad_original(started, n
         with pytest.raises(FailedPrecondition, match="can be read"):
             client.search(id="broken")
         assert client.get_image("broken") == b"no decoder reads this"
+
+
+def test_searches_start_the_upgrade_and_wait_for_it_but_leave_room_for_writes(started, monkeypatch):
+    old = leave_outdated(started, monkeypatch)
+    _, allowed = hold_back_extraction(monkeypatch)
+    with started(max_calls=8) as (server, client), ThreadPoolExecutor(7) as threads:
+        waiting = [threads.submit(client.search, id="0") for _ in range(7)]
+        until(lambda: server.service.admission.waiting_calls == 7)
+        until(lambda: not searches.are_arriving())  # or a core would be kept idle for them
+        with (
+            Client(server.address, collection=client.collection, retry_for=0) as eighth,
+            pytest.raises(Unavailable, match="7 calls are already waiting"),
+        ):
+            eighth.search(id="0")
+        client.merge_metadata("1", {"kind": "wood"})
+        allowed.set()
+        assert [len(search.result().hits) for search in waiting] == [2] * 7
+        (upgrade,) = client.list_operations(client.collection)
+        assert (upgrade.kind, upgrade.state) == ("upgrade", "succeeded")
+        assert client.get_collection().features[0].identity != old
+
+
+def test_a_search_does_the_work_of_an_upgrade_that_was_cancelled(started, name, monkeypatch):
+    leave_outdated(started, monkeypatch)
+    begun, allowed = hold_back_extraction(monkeypatch)
+    with started() as (server, client):
+        server.service.warm_collection(name)
+        assert begun.wait(60)
+        client.cancel_operation(last_operation(client).name)
+        until(lambda: all(run.stop.is_set() for run in server.service.operations._runs.values()))
+        allowed.set()
+        assert len(client.search(id="0").hits) == 2
+        assert [each.state for each in client.list_operations(name)] == ["cancelled"]
+
+
+def test_an_upgrade_queues_behind_an_update_and_brings_back_nothing_that_it_drops(
+    started, name, monkeypatch
+):
+    leave_outdated(started, monkeypatch, ["lbp-basic", "lbp-basic:level=0"])
+    begun, allowed = hold_back_extraction(monkeypatch)
+    with started() as (server, client):
+        client.update_collection(add="lbp-basic:level=1", drop="lbp-basic:level=0")
+        assert begun.wait(60)
+        server.service.warm_collection(name)
+        allowed.set()
+        assert client.wait(last_operation(client)).kind == "upgrade"
+        features = server.service.collections.get(name).features()
+        assert [feature.name for feature in features] == ["lbp-basic", "lbp-basic:level=1"]
+        assert not any(feature.is_outdated for feature in features)
 
 
 def test_a_trained_model_goes_when_its_feature_changes(started, name, monkeypatch):
@@ -113,7 +177,7 @@ def test_text_is_put_in_one_unicode_form_and_nothing_is_lost(started, name):
         put_unchecked(collection, "ash", IMAGES[3])
         collection.follower.catch_up()
         client.create_truth("kinds", labels={oak: "x", "ash": "x", old_oak: "y", old_beech: "y"})
-        before = client.evaluate("kinds").results
+        before = client.evaluate("kinds").results[0].scores
         collection.change_config(lambda config: replace(config, is_normalised=False))
 
     with started() as (server, client):
@@ -121,7 +185,28 @@ def test_text_is_put_in_one_unicode_form_and_nothing_is_lost(started, name):
         assert sorted(stored.pop(oak)[oak]) == ["1", "2"]
         assert stored == {old_oak: {}, beech: {"kind": beech}, "ash": {}}
         assert [client.get_image(id) for id in (oak, old_oak, old_beech)] == IMAGES[:3]
-        assert client.evaluate("kinds").results == before
+        assert client.evaluate("kinds").results[0].scores == before
+
+
+def test_a_deletion_whose_caller_gives_up_is_finished_and_spares_a_new_collection(started, name):
+    with started() as (server, client):
+        client.create_collection("lbp-basic", size=64)
+        client.ingest(Item(str(n), IMAGES[n], {"kind": str(n % 2)}) for n in range(4))
+        client.create_truth("kinds", metadata_key="kind")
+        collections, store = server.service.collections, server.service.store
+        scope = collections.get(name).scope
+        until(lambda: not store.record_names(SERVER, ABANDONED))
+        outer = wanted.set(lambda: False)
+        with pytest.raises(Cancelled):
+            collections.delete(name)
+        wanted.reset(outer)
+
+        client.create_collection("lbp-basic", size=64)
+        client.add("new", IMAGES[4])
+        until(lambda: not store.record_names(SERVER, ABANDONED))
+        assert (store.count(scope), store.record_kinds(scope)) == (0, [])
+        assert [hit.id for hit in client.search(IMAGES[0]).hits] == ["new"]
+        assert client.get_image("new") == IMAGES[4]
 
 
 def test_an_interrupted_deletion_holds_up_neither_the_start_nor_the_stop(
