@@ -1,7 +1,7 @@
 """The rows and queries of the Euclidean benchmarks, made once and kept on disk.
 
-The first rows are real: `look` vectors of crops of the research images. The others are synthetic, each
-drawn from a Gaussian around a real row, with the spread of that row's nearest real neighbours.
+The first rows are real `look` vectors. The others are synthetic, each drawn from a Gaussian around
+a real row, with the spread of that row's nearest real neighbours.
 Queries are always real, and come from a tenth of the images, which gave no rows.
 """
 

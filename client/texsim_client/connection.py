@@ -151,7 +151,7 @@ class Connection:
     def _start(self, rpc: str, sent: Any, timeout: float | None = None, size: int = 0) -> Any:
         """Begin any call on the current server.
 
-        It takes a message, or an iterator of messages of at most `size` bytes each.
+        It takes a message, or an iterator of messages, perhaps encoded, of at most `size` bytes.
         """
         method, server = wire.METHODS[rpc], self._current
         if not method.streams_requests:
@@ -247,7 +247,10 @@ def _options(address: str) -> list[tuple[str, int]]:
     return [*_CHANNEL_OPTIONS, ("grpc.enable_http_proxy", int(not address.startswith(_LOOPBACK)))]
 
 
+def _encoded(message: Any) -> Any:
+    return message if isinstance(message, bytes) else message.SerializeToString()
+
+
 def _stub(channel: grpc.Channel, method: wire.Method) -> Any:
-    serialize = method.request.SerializeToString if method.streams_requests else None
     stub = getattr(channel, method.shape)
-    return stub(method.path, serialize, method.response.FromString, _registered_method=True)
+    return stub(method.path, _encoded, method.response.FromString, _registered_method=True)

@@ -22,9 +22,12 @@ WINDOW_ITEMS = 4000
 
 @dataclass
 class _Batch:
-    """One request, and a slot for each item: None for those sent, else why it could not be."""
+    """One request, and a slot for each item: None for those sent, else why it could not be.
 
-    message: Any
+    Encoded messages merge when they are joined, which copies an image less often than protobuf.
+    """
+
+    parts: list[bytes]
     slots: list[ItemResult | None] = field(default_factory=list)
     size: int = 0
 
@@ -45,20 +48,21 @@ def ingest(connection: Connection, items: Iterable[Item]) -> Iterator[ItemResult
 
 
 def _batches(collection: str, items: Iterable[Item]) -> Iterator[_Batch]:
-    batch = _Batch(request("Ingest", collection=collection))
+    header = request("Ingest", collection=collection).SerializeToString()
+    batch = _Batch([header])
     for item in items:
         try:
-            single = request("Ingest", items=[item.load()])
-            check_request_bytes(size := single.ByteSize(), MAX_MESSAGE_BYTES - REQUEST_BYTES)
+            single = request("Ingest", items=[item.load()]).SerializeToString()
+            check_request_bytes(len(single), MAX_MESSAGE_BYTES - REQUEST_BYTES)
         except InvalidArgument as error:
             batch.slots.append(ItemResult(item.id, Outcome.FAILED, error.failure))
             continue
-        batch.message.MergeFrom(single)
+        batch.parts.append(single)
         batch.slots.append(None)
-        batch.size += size
+        batch.size += len(single)
         if batch.size >= REQUEST_BYTES or len(batch.slots) >= MAX_BATCH:
             yield batch
-            batch = _Batch(request("Ingest", collection=collection))
+            batch = _Batch([header])
     if batch.slots:
         yield batch
 
@@ -74,10 +78,10 @@ class _Stream:
         self._responses: Any = None
 
     def _open(self) -> None:
-        self._outbox: SimpleQueue[Any] = SimpleQueue()
+        self._outbox: SimpleQueue[list[bytes] | None] = SimpleQueue()
         for batch in self.unanswered:
-            self._outbox.put(batch.message)
-        requests = iter(self._outbox.get, None)
+            self._outbox.put(batch.parts)
+        requests = map(b"".join, iter(self._outbox.get, None))
         self._responses = self._connection._start("Ingest", requests, size=self.request_bytes)
 
     def send(self, batch: _Batch) -> None:
@@ -87,7 +91,7 @@ class _Stream:
             self.request_bytes = max(SMALL_BYTES, 1 << batch.size.bit_length())
             self._open()
         self.unanswered.append(batch)
-        self._outbox.put(batch.message)
+        self._outbox.put(batch.parts)
 
     def is_full(self) -> bool:
         # Two requests are always allowed, so that large images keep more than one core busy.

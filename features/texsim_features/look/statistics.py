@@ -12,6 +12,7 @@ from texsim_features.networks.mobilenet import mobilenet
 from texsim_features.perceptual.colour import quantile_means, small_rgb
 from texsim_features.perceptual.groups import Groups, Named
 from texsim_features.picture import Picture, central_part
+from texsim_features.spare_core import side_by_side
 from texsim_numerics.vectors import Floats
 
 DINOV2_SIDE = 168
@@ -27,9 +28,12 @@ _FAINT_GRADIENT = 1e-5  # a squared gradient that is noise, and has no direction
 def look_statistics(picture: Picture) -> Groups:
     """The networks' groups come first, and colour and direction last."""
     rgb = small_rgb(central_part(picture.shared(content), MOST_ASPECT), SIDE)
+    by_dinov2, by_mobilenet = side_by_side(
+        lambda: dict(_dinov2_statistics(rgb)), lambda: dict(_mobilenet_statistics(rgb))
+    )
     return {
-        **dict(_mobilenet_statistics(rgb)),
-        **dict(_dinov2_statistics(rgb)),
+        **by_mobilenet,
+        **by_dinov2,
         "colour": quantile_means(rgb),
         "direction": np.concatenate(list(_directions(rgb))),
     }

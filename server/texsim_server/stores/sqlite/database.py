@@ -13,7 +13,9 @@ from texsim_server.stores.sqlite.reserve import Reserve
 from texsim_server.stores.sqlite.schema import APPLICATION_ID, FORMAT_VERSION, migrate
 
 OPENING_BYTES = 2**18
-SHRINKING_PAGES = 32
+PAGE_BYTES = 2**14  # of a new file: storing an image takes half the time that it does with 4 KiB
+CHECKPOINT_BYTES = 2**25
+SHRINKING_BYTES = 2**17
 LOG_BYTES = 2**27  # more than the write-ahead log holds between checkpoints
 # A quota, or a cap on the size of files, shows as a failed write.
 _NO_ROOM = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_SHMSIZE, sqlite3.SQLITE_IOERR_WRITE)
@@ -38,15 +40,17 @@ class Database:
             # A cached statement would keep a copy of the last images that were bound to it.
             self._writer = self._connect(cached_statements=0)
             if is_new:
+                self._writer.execute(f"PRAGMA page_size = {PAGE_BYTES}")
                 self._writer.execute("PRAGMA auto_vacuum = INCREMENTAL")
-            self._writer.executescript("""
+            (self._page_bytes,) = self._writer.execute("PRAGMA page_size").fetchone()
+            self._writer.executescript(f"""
                 PRAGMA journal_mode = WAL;
                 PRAGMA synchronous = FULL;
                 PRAGMA fullfsync = ON;
                 PRAGMA foreign_keys = ON;
                 PRAGMA secure_delete = FAST;
                 PRAGMA cache_size = -16000;
-                PRAGMA wal_autocheckpoint = 8000;
+                PRAGMA wal_autocheckpoint = {CHECKPOINT_BYTES // self._page_bytes};
                 PRAGMA journal_size_limit = 67108864;
             """)
             migrate(self._writer)
@@ -132,9 +136,10 @@ class Database:
 
     def _shrink(self, needed: int) -> None:
         """Give pages that deletions freed back to the disk, in steps that need little room."""
-        for _ in range(0, self._free_pages(), SHRINKING_PAGES):
+        step = SHRINKING_BYTES // self._page_bytes
+        for _ in range(0, self._free_pages(), step):
             with _named_errors():
-                self._writer.executescript(f"PRAGMA incremental_vacuum({SHRINKING_PAGES})")
+                self._writer.executescript(f"PRAGMA incremental_vacuum({step})")
             self._empty_log()
             if self._reserve.free_bytes() >= needed:
                 return
