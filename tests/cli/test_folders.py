@@ -1,11 +1,14 @@
+import errno
 import json
 import os
 import shutil
 import signal
+import socket
 import subprocess
 import sys
 import unicodedata
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from typer.testing import CliRunner
@@ -174,6 +177,122 @@ def test_a_renamed_file_keeps_its_metadata_and_is_not_sent(ingest, client, wood,
     assert ingest(wood, "--prune") == {"renamed": "02 03 new/03 new/04"}
     assert tags(client) == {"02": "01", "03": "02", "new/03": "old/03", "new/04": "old/04"}
     assert ingest(wood) == {}
+
+
+def move(folder, *names):
+    for old, new in zip(names[::2], names[1::2], strict=True):
+        (folder / f"{old}.png").rename(folder / f"{new}.png")
+
+
+def test_swapped_files_keep_their_own_metadata(ingest, client, wood):
+    move(wood, "01", "spare", "02", "01", "spare", "02")
+    assert ingest(wood, "--prune", "--metadata", "shelf=3")["renamed"] == "01 02"
+    assert tags(client) == {"01": "02", "02": "01", "old/03": "old/03", "old/04": "old/04"}
+    assert ingest(wood) == {}
+
+
+def test_a_swap_that_was_interrupted_is_finished_by_the_next_run(ingest, client, wood):
+    move(wood, "01", "spare", "02", "01", "spare", "02")
+    plan = make_plan(client, survey([wood]), Policy(lambda file: {}))
+    plan.steps.clear()
+    apply_plan(client, plan, lambda *progress: None)
+    assert ingest(wood, "--prune") == {"renamed": "01 02"}
+    assert (tags(client)["01"], tags(client)["02"]) == ("02", "01")
+
+
+def test_metadata_follows_files_renumbered_to_make_room(ingest, client, wood):
+    move(wood, "02", "03", "01", "02")
+    fill(wood, {"01.png": 9})
+    assert ingest(wood, "--prune") == {"created": "01", "renamed": "02 03"}
+    assert [tags(client)[id] for id in ("01", "02", "03")] == [None, "01", "02"]
+
+
+def test_metadata_follows_files_renumbered_to_close_a_gap(ingest, client, wood):
+    move(wood, "02", "01", "old/03", "02")
+    aside = ingest(wood)["gone"]
+    assert tags(client) == {aside: "01", "01": "02", "02": "old/03", "old/04": "old/04"}
+    assert ingest(wood, "--prune") == {"deleted": aside}
+
+
+def test_a_file_renamed_and_edited_is_a_new_texture(ingest, wood):
+    (wood / "01.png").unlink()
+    fill(wood, {"oak.png": 9})
+    assert ingest(wood) == {"created": "oak", "gone": "01"}
+
+
+@pytest.mark.parametrize("rival", ["stone/05.png", "wood/05.jpg"])
+def test_a_texture_is_not_pruned_while_its_renamed_file_fails(ingest, wood, tmp_path, rival):
+    ingest(fill(tmp_path, {rival: 15}) / rival)
+    move(wood, "01", "05")
+    assert ingest(wood, "--prune", status=1) == {"failed": "05", "out_of_reach": "01"}
+
+
+def on_another_machine(monkeypatch):
+    monkeypatch.setattr(socket, "gethostname", lambda: "another")
+
+
+def on_another_disk(monkeypatch):
+    disk = os.statvfs(".")
+    other = SimpleNamespace(**{name: getattr(disk, name) for name in dir(disk) if name[:2] == "f_"})
+    other.f_fsid += 1
+    monkeypatch.setattr(os, "statvfs", lambda path: other)
+
+
+@pytest.mark.parametrize("elsewhere", [on_another_machine, on_another_disk])
+def test_the_same_path_elsewhere_is_another_folder(ingest, client, wood, monkeypatch, elsewhere):
+    elsewhere(monkeypatch)
+    shutil.rmtree(wood)
+    fill(wood, {"01.png": 11, "05.png": 15})
+    assert ingest(wood, "--prune", status=1) == {"failed": "01", "created": "05"}
+    assert ingest(wood, "--prune", status=1) == {"failed": "01"}
+    assert client.get_image("01") == image(1)
+
+
+@pytest.mark.parametrize("elsewhere", [on_another_machine, on_another_disk])
+def test_the_same_files_seen_from_elsewhere_are_one_folder(ingest, wood, monkeypatch, elsewhere):
+    elsewhere(monkeypatch)
+    (wood / "01.png").write_bytes(image(9)[:100])
+    assert ingest(wood, status=1) == {"failed": "01"}
+    fill(wood, {"01.png": 9})
+    assert ingest(wood) == {"replaced": "01"}
+
+
+def test_a_mount_point_with_no_image_prunes_nothing(ingest, wood):
+    shutil.rmtree(wood / "old")
+    (wood / "old/share").mkdir(parents=True)
+    (wood / "old/NOT MOUNTED.txt").touch()
+    assert ingest(wood, "--prune") == {"out_of_reach": "old/03 old/04"}
+
+
+def test_a_share_that_has_gone_away_is_a_problem_and_no_crash(wood, monkeypatch):
+    def disconnected(path, **options):
+        raise OSError(errno.ESTALE, "Stale file handle")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "stat", disconnected)
+        found = survey([wood])
+    assert (found.problems, found.folders) == ({str(wood): "cannot read it: Stale file handle"}, {})
+
+
+def test_a_subfolder_under_its_prefix_is_part_of_its_parent(ingest, client, wood):
+    fill(wood, {"old/03.png": 9})
+    assert ingest(wood / "old", "--prefix", "old/") == {"replaced": "old/03"}
+    move(wood, "old/04", "04")
+    assert ingest(wood, "--prune") == {"renamed": "04"}
+    assert (tags(client)["old/03"], tags(client)["04"]) == ("old/03", "old/04")
+
+
+def test_a_prefix_does_not_make_a_parents_file_own_a_subfolders(ingest, client, wood):
+    fill(wood, {"03.png": 9})
+    assert ingest(wood / "03.png", "--prefix", "old/", status=1) == {"failed": "old/03"}
+
+
+def test_each_prefix_of_one_folder_is_kept_in_step_alone(ingest, client, wood):
+    ingest(wood, "--prefix", "copy/")
+    move(wood, "01", "oak")
+    assert ingest(wood, "--prune") == {"renamed": "oak"}
+    assert ingest(wood, "--prune", "--prefix", "copy/") == {"renamed": "copy/oak"}
+    assert tags(client)["oak"] == "01"
 
 
 def test_a_copy_kept_before_an_edit_does_not_take_the_metadata(ingest, client, wood):

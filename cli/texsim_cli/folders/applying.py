@@ -13,7 +13,7 @@ def apply_plan(client: Client, plan: Plan, show: ShowProgress) -> None:
     """A step that fails is marked so. Deletions come last, so an interruption loses nothing."""
     updates = [
         step
-        for step in plan.steps + plan.moves
+        for step in plan.moves + plan.steps
         if step.action not in _SENT and (step.source or step.metadata)
     ]
     for step, result in zip(updates, client.update_textures(map(_update, updates)), strict=True):
@@ -24,7 +24,7 @@ def apply_plan(client: Client, plan: Plan, show: ShowProgress) -> None:
 
 def _update(step: Step) -> TextureUpdate:
     return TextureUpdate(
-        step.old_id or step.id,
+        step.via or step.old_id or step.id,
         step.metadata,
         source=step.source,
         new_id=step.id if step.old_id else None,

@@ -1,15 +1,16 @@
 """Files on disk against stored textures: what is the same, where it came from, what has gone."""
 
 import hashlib
-import os
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from pathlib import PurePosixPath
 
 from texsim.v1.textures import Source
-from texsim_cli.folders.walking import UNKNOWN_TIME, File, Survey
+from texsim_cli.folders.places import full_name, is_on_disk
+from texsim_cli.folders.walking import UNKNOWN_TIME, File, Survey, id_of
 from texsim_client.textures import StoredSource
 
 
@@ -17,16 +18,18 @@ class Comparison:
     def __init__(self, found: Survey, stored: Mapping[str, StoredSource]) -> None:
         self.found = found
         self.stored = stored
-        self.sources = {id: each.source for id, each in stored.items() if each.source}
+        self.sources = {
+            id: _as_walked(id, each.source, found) for id, each in stored.items() if each.source
+        }
         self._digests: dict[str, str | None] = {}
 
     def digest(self, file: File) -> str | None:
         """None if the file cannot be read: sending it will report why."""
-        if file.id not in self._digests:
-            self._digests[file.id] = None
+        if file.name not in self._digests:
+            self._digests[file.name] = None
             with suppress(OSError), file.path.open("rb") as opened:
-                self._digests[file.id] = hashlib.file_digest(opened, "sha256").hexdigest()
-        return self._digests[file.id]
+                self._digests[file.name] = hashlib.file_digest(opened, "sha256").hexdigest()
+        return self._digests[file.name]
 
     def is_same(self, file: File) -> bool:
         """Whether its id holds this very image. An untouched file is not read."""
@@ -46,9 +49,10 @@ class Comparison:
 
     def owns(self, file: File) -> bool:
         """Whether the texture stored under this file's id came from this file's folder."""
-        if file.id in self.sources:
-            return self.folder_of(file.id) == file.source.folder
-        return self.is_copy(file)
+        if file.id not in self.sources:
+            return self.is_copy(file)
+        source = replace(self.sources[file.id], folder=self.folder_of(file.id) or "")
+        return full_name(source).rpartition("/")[0] == full_name(file.source).rpartition("/")[0]
 
     def is_copy(self, file: File) -> bool:
         """Whether its folder mostly repeats the one that the texture with its id came from."""
@@ -92,14 +96,29 @@ class Comparison:
             if id in self.found.files or id in self.found.problems:
                 continue
             folder = self.found.folders.get(self.folder_of(id) or "")
-            is_wanted = id.startswith(self.found.prefix) and self.found.selection.admits(
-                source.path
-            )
-            if folder and is_wanted and not folder.has(source.path):
+            if folder and not folder.has(source.path) and self._was_looked_for(id, source.path):
                 missing.append(id)
         return missing
 
-    def out_of_reach(self, ids: list[str]) -> set[str]:
+    def _was_looked_for(self, id: str, path: str) -> bool:
+        """One folder may be stored under several prefixes, and one prefix may begin another."""
+        prefix, ending = self.found.prefix, id_of(path)
+        # An export's list can give a file any id.
+        has_prefix = id == prefix + ending if id.endswith(ending) else id.startswith(prefix)
+        return has_prefix and self.found.selection.admits(path)
+
+    def perhaps_renamed(self, ids: Sequence[str], failing: Sequence[File]) -> set[str]:
+        """Those of these missing textures whose image may be in a file that cannot be ingested."""
+        sizes = {self.sources[id].size for id in ids}
+        held = {(f.source.size, self.digest(f)) for f in failing if f.source.size in sizes}
+        return {
+            id
+            for id in ids
+            if (self.sources[id].size, self.stored[id].digest) in held
+            or (self.sources[id].size, None) in held
+        }
+
+    def out_of_reach(self, ids: Sequence[str]) -> set[str]:
         """Those of these missing textures whose folder may only be unmounted or unreadable."""
         below_empty = defaultdict(list)
         unreachable = set()
@@ -115,5 +134,12 @@ class Comparison:
         return unreachable.union(*(held for held in below_empty.values() if len(held) > 1))
 
 
-def is_on_disk(source: Source) -> bool:
-    return os.path.lexists(f"{source.folder}/{source.path}")
+def _as_walked(id: str, source: Source, found: Survey) -> Source:
+    """A file keeps its id when reached from a folder above or below, if the prefix makes up."""
+    if source.folder not in found.folders:
+        name = full_name(source)
+        for folder in found.folders:
+            path = name.removeprefix(f"{folder}/")
+            if path != name and id == found.prefix + id_of(path):
+                return replace(source, folder=folder, path=path)
+    return source

@@ -1,16 +1,19 @@
 """What an ingest will do to each texture. Planning changes nothing."""
 
+import os
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from enum import StrEnum, auto
+from pathlib import PurePosixPath
 
 from texsim.errors import Failure
 from texsim.v1.textures import Metadata, Source
-from texsim_cli.folders.comparing import Comparison, is_on_disk
+from texsim_cli.folders.comparing import Comparison
 from texsim_cli.folders.labelling import Labels, labelled
+from texsim_cli.folders.places import full_name, is_on_disk
 from texsim_cli.folders.renames import find_renames
-from texsim_cli.folders.walking import File, Survey
+from texsim_cli.folders.walking import UNKNOWN_TIME, File, Survey
 from texsim_cli.materials import Member, find_materials
 from texsim_client import Client, NotFound
 
@@ -36,6 +39,7 @@ class Step:
     metadata: Metadata = field(default_factory=dict)  # to set
     drops_metadata: bool = False
     error: Failure | None = None
+    via: str | None = None  # the id that a renamed texture has meanwhile
 
 
 @dataclass(frozen=True)
@@ -51,8 +55,8 @@ class Plan:
     steps: list[Step]
     materials: dict[str, Member]  # by id
     gone: list[str] = field(default_factory=list)  # their files are gone, but they stay
-    out_of_reach: list[str] = field(default_factory=list)  # their folder is empty or unreadable
-    moves: list[Step] = field(default_factory=list)  # textures with no file, of a moved folder
+    out_of_reach: list[str] = field(default_factory=list)  # their files may still exist
+    moves: list[Step] = field(default_factory=list)  # bookkeeping, which is done first
 
 
 def make_plan(client: Client | None, found: Survey, policy: Policy) -> Plan:
@@ -65,16 +69,19 @@ def make_plan(client: Client | None, found: Survey, policy: Policy) -> Plan:
     plan = Plan(found, problem_steps(found), materials)
 
     changed = [file for file in found.files.values() if not comparison.is_same(file)]
-    renames = find_renames(comparison, changed)
-    for old_id, file in renames.items():
-        digest = stored[old_id].digest
-        plan.steps.append(Step(file.id, Action.RENAMED, file, old_id, digest, file.source))
-    renamed = {file.id for file in renames.values()}
-    plan.steps += [
-        _step(f, comparison, policy) for f in found.files.values() if f.id not in renamed
-    ]
+    renames, detours = _rename_steps(comparison, changed)
+    plan.steps += renames
+    vacated, filled = {step.old_id for step in renames}, {step.id for step in renames}
+    for file in found.files.values():
+        if file.id in filled:
+            continue
+        if file.id in stored and file.id not in vacated:
+            plan.steps.append(_step_for_stored(file, comparison, policy))
+        else:
+            plan.steps.append(Step(file.id, Action.CREATED, file, source=file.source))
 
-    _plan_missing(plan, comparison, [id for id in comparison.missing if id not in renames], policy)
+    _plan_missing(plan, comparison, changed, policy.prune)
+    plan.moves = detours + _folder_moves(comparison, plan.steps)
     _plan_metadata(plan.steps, client, materials, policy.labels)
     return plan
 
@@ -86,9 +93,51 @@ def problem_steps(found: Survey) -> list[Step]:
     ]
 
 
-def _step(file: File, comparison: Comparison, policy: Policy) -> Step:
-    if file.id not in comparison.stored:
-        return Step(file.id, Action.CREATED, file, source=file.source)
+def _rename_steps(comparison: Comparison, changed: Sequence[File]) -> tuple[list[Step], list[Step]]:
+    """The renames, and the detours that let textures trade ids."""
+    steps: dict[str, Step] = {}
+    detours = []
+    for id, file in find_renames(comparison, changed):
+        if file is None:
+            steps[id] = _set_aside(id, comparison)
+            continue
+        step = Step(file.id, Action.RENAMED, file, id, comparison.stored[id].digest, file.source)
+        if detour := steps.pop(id, None):
+            detours.append(detour)
+            step.via = detour.id
+        steps[id] = step
+    return list(steps.values()), detours
+
+
+def _set_aside(id: str, comparison: Comparison) -> Step:
+    """Its source names no file, so that a later run finds its image or says that it has gone."""
+    digest, source = comparison.stored[id].digest, comparison.sources[id]
+    mark, path = f"~{digest[:8]}", PurePosixPath(source.path)
+    nowhere = str(path.with_stem(path.stem + mark))
+    source = Source(comparison.folder_of(id) or "", nowhere, source.size, UNKNOWN_TIME)
+    return Step(id + mark, Action.RENAMED, old_id=id, digest=digest, source=source)
+
+
+def _plan_missing(plan: Plan, comparison: Comparison, changed: Sequence[File], prune: bool) -> None:
+    renames = [step for step in plan.steps if step.old_id]
+    renamed = {step.old_id for step in renames}
+    missing = [id for id in comparison.missing if id not in renamed]
+    failed = {step.id for step in plan.steps if step.error}
+    failing = [file for file in changed if file.id in failed or not os.access(file.name, os.R_OK)]
+    kept = comparison.out_of_reach(missing)
+    kept |= comparison.perhaps_renamed(missing, failing + plan.found.refused)
+    plan.out_of_reach = sorted(kept)
+
+    gone: dict[str, str | None]
+    gone = {id: comparison.stored[id].digest for id in missing if id not in kept}
+    gone |= {step.id: step.digest for step in renames if not step.file}
+    if prune:
+        plan.steps += [Step(id, Action.DELETED, digest=digest) for id, digest in gone.items()]
+    else:
+        plan.gone = list(gone)
+
+
+def _step_for_stored(file: File, comparison: Comparison, policy: Policy) -> Step:
     digest, source = comparison.stored[file.id]
     if comparison.is_same(file):
         step = Step(file.id, Action.UNCHANGED, file, digest=digest)
@@ -105,7 +154,7 @@ def _step(file: File, comparison: Comparison, policy: Policy) -> Step:
         # Another folder's texture is another thing, which its metadata does not describe.
         step.drops_metadata = source is not None and not comparison.is_copy(file)
         return step
-    origin = f"{source.folder}/{source.path}" if source else "a place that is not recorded"
+    origin = full_name(source) if source else "a place that is not recorded"
     message = (
         f"{file.name} would overwrite a texture that came from {origin}: "
         "keep both with --prefix, or overwrite it with --replace"
@@ -113,17 +162,17 @@ def _step(file: File, comparison: Comparison, policy: Policy) -> Step:
     return Step(file.id, Action.FAILED, error=Failure("ALREADY_EXISTS", message))
 
 
-def _plan_missing(plan: Plan, comparison: Comparison, ids: list[str], policy: Policy) -> None:
-    out_of_reach = comparison.out_of_reach(ids)
-    for id in ids:
-        digest, source = comparison.stored[id].digest, comparison.sources[id]
-        if policy.prune and id not in out_of_reach:
-            plan.steps.append(Step(id, Action.DELETED, digest=digest))
-            continue
-        (plan.out_of_reach if id in out_of_reach else plan.gone).append(id)
-        if new_folder := comparison.moved.get(source.folder):
-            moved = replace(source, folder=new_folder)
-            plan.moves.append(Step(id, Action.UNCHANGED, digest=digest, source=moved))
+def _folder_moves(comparison: Comparison, steps: Sequence[Step]) -> list[Step]:
+    """A moved folder is known by its unchanged files only once, so all the rest follow it."""
+    recorded = {step.id for step in steps if step.source and step.action is not Action.REPLACED}
+    recorded |= {step.old_id for step in steps if step.old_id}
+    moves = []
+    for id, source in comparison.sources.items():
+        if source.folder in comparison.moved and id not in recorded:
+            moved = replace(source, folder=comparison.moved[source.folder])
+            digest = comparison.stored[id].digest
+            moves.append(Step(id, Action.UNCHANGED, digest=digest, source=moved))
+    return moves
 
 
 def _plan_metadata(

@@ -74,7 +74,8 @@ def _notes(plan: Plan) -> list[str]:
         )
     if plan.out_of_reach:
         notes.append(
-            f"kept, as the folder is empty, unreadable or unmounted: {_some(plan.out_of_reach)}"
+            "kept, as the folder is empty, unreadable or unmounted, or a renamed file failed: "
+            + _some(plan.out_of_reach)
         )
     if plan.materials:
         notes.append(

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from texsim.v1.textures import Metadata, Source
 from texsim_cli.exporting import JSON_FILE, Exported, read_exported
+from texsim_cli.folders.places import as_utf8, folder_name
 from texsim_cli.folders.selection import Selection, is_system_folder
 from texsim_features.decoding import IMAGE_SUFFIXES
 
@@ -36,7 +37,7 @@ class Folder:
 
     images: set[str] = field(default_factory=set)
     skipped: set[str] = field(default_factory=set)  # such files can still be named directly
-    empty: set[str] = field(default_factory=set)
+    empty: set[str] = field(default_factory=set)  # folders with no image at any depth
     unreadable: set[str] = field(default_factory=set)  # folders and broken links
 
     def has(self, path: str) -> bool:
@@ -48,6 +49,7 @@ class Survey:
     selection: Selection
     prefix: str
     files: dict[str, File] = field(default_factory=dict)  # by id
+    refused: list[File] = field(default_factory=list)  # those whose ids are among the problems
     problems: dict[str, str] = field(default_factory=dict)  # by id, or by path if it has none
     skipped: Counter[str] = field(default_factory=Counter)  # by extension, or by another cause
     folders: dict[str, Folder] = field(default_factory=dict)  # by `Source.folder`
@@ -58,17 +60,25 @@ def survey(paths: Sequence[Path], selection: Selection | None = None, prefix: st
     found = Survey(selection or Selection(), unicodedata.normalize("NFC", prefix))
     files = []
     for path in paths:
-        if not path.exists():
+        try:
+            files += _files_at(path, found)
+        except FileNotFoundError:
             found.problems[str(path)] = "no such file or folder"
-        elif path.is_dir():
-            files += _Walk(path, found).files()
-        elif found.selection.admits(path.name):
-            source = _source(_folder_name(path.parent), path.name, path.stat())
-            files.append(File(found.prefix + _id_of(path.name), str(path), source))
-        else:
-            found.skipped["excluded"] += 1
+        except OSError as error:  # such as a network share that has gone away
+            found.problems[str(path)] = f"cannot read it: {error.strerror}"
     _claim_ids(files, found)
     return found
+
+
+def _files_at(path: Path, found: Survey) -> list[File]:
+    status = path.stat()
+    if path.is_dir():
+        return _Walk(path, found).files()
+    if not found.selection.admits(path.name):
+        found.skipped["excluded"] += 1
+        return []
+    source = _source(folder_name(path.parent), path.name, status)
+    return [File(found.prefix + id_of(path.name), str(path), source)]
 
 
 def _claim_ids(files: Sequence[File], found: Survey) -> None:
@@ -77,13 +87,14 @@ def _claim_ids(files: Sequence[File], found: Survey) -> None:
         first = found.files.setdefault(file.id, file)
         if (first.source.folder, first.source.path) != (file.source.folder, file.source.path):
             rivals.setdefault(file.id, [first.name]).append(file.name)
-        if file.id != _as_utf8(file.id):
+        if file.id != as_utf8(file.id):
             found.problems[file.id] = f"the name of {file.name} is not UTF-8: rename it"
     for id, names in rivals.items():
         found.problems[id] = (
             f"{' and '.join(names)} would share this id, so none was ingested: "
             "rename one, or leave it out with --exclude"
         )
+    found.refused = [file for file in files if file.id in found.problems]
     for id in found.problems:
         found.files.pop(id, None)
 
@@ -92,14 +103,16 @@ class _Walk:
     def __init__(self, root: Path, found: Survey) -> None:
         self._root = root
         self._found = found
-        self._name = _folder_name(root)
+        self._name = folder_name(root)
         self._seen = found.folders.setdefault(self._name, Folder())
         self._files: list[File] = []
+        self._excluded = 0
         self._exported: dict[str, tuple[str, Exported]] = {}  # by path, with the export's folder
 
     def files(self) -> list[File]:
         real = self._root.resolve()
         self._visit(self._root, "", {real, *real.parents})
+        self._found.skipped += Counter(excluded=self._excluded)
         return self._files
 
     def _visit(self, folder: Path, below: str, above: set[Path]) -> None:
@@ -113,8 +126,7 @@ class _Walk:
             return
         self._seen.skipped.update(below + each.name for each in entries if each.name[0] == ".")
         entries = [entry for entry in entries if not self._is_skipped(entry)]
-        if not entries:
-            self._seen.empty.add(below.rstrip("/"))
+        met_before = len(self._files) + self._excluded
         if any(entry.name == JSON_FILE for entry in entries):
             self._read_export(folder / JSON_FILE, below)
         for entry in entries:
@@ -127,6 +139,8 @@ class _Walk:
             except OSError as error:
                 self._seen.unreadable.add(path)
                 self._found.problems[entry.path] = f"cannot read it: {error.strerror}"
+        if len(self._files) + self._excluded == met_before:
+            self._seen.empty.add(below.rstrip("/"))
 
     def _is_skipped(self, entry: os.DirEntry[str]) -> bool:
         if entry.name.startswith("."):
@@ -142,7 +156,7 @@ class _Walk:
         if real in above:
             self._found.skipped["linked in a loop"] += 1
         elif self._found.selection.excludes(path):
-            self._found.skipped["excluded"] += 1
+            self._excluded += 1
         else:
             self._visit(folder, f"{path}/", {*above, real})
 
@@ -154,10 +168,10 @@ class _Walk:
             self._seen.skipped.add(path)
             self._found.skipped[dot + extension if dot else "with no extension"] += 1
         elif not self._found.selection.admits(path):
-            self._found.skipped["excluded"] += 1
+            self._excluded += 1
         else:
             self._seen.images.add(path)
-            id, metadata = _id_of(path), None
+            id, metadata = id_of(path), None
             if listed := self._exported.get(unicodedata.normalize("NFC", path)):
                 below, exported = listed
                 id, metadata = unicodedata.normalize("NFC", below + exported.id), exported.metadata
@@ -177,19 +191,11 @@ def _is_special(entry: os.DirEntry[str]) -> bool:
     return not entry.is_file() and Path(entry.path).exists()
 
 
-def _id_of(path: str) -> str:
+def id_of(path: str) -> str:
     folder, slash, name = path.rpartition("/")
     stem = name.rpartition(".")[0] or name
     # macOS spells an accent in a file name as a separate character; people type it as one.
     return unicodedata.normalize("NFC", folder + slash + stem)
-
-
-def _folder_name(folder: Path) -> str:
-    return _as_utf8(str(folder.resolve()))
-
-
-def _as_utf8(text: str) -> str:
-    return text.encode(errors="backslashreplace").decode()
 
 
 def _source(folder: str, path: str, status: os.stat_result) -> Source:
