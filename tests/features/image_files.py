@@ -2,6 +2,7 @@
 
 import io
 import itertools
+import re
 import shutil
 import struct
 import subprocess
@@ -81,6 +82,12 @@ def heif(content):
     return converted(content, ".heic", lambda a, b: ["heif-enc", *best, a, "-o", b])
 
 
+def turned_heif(pixels, quarters):
+    """With a rotation property, anticlockwise, as phones write it. It takes the place of `pixi`."""
+    rotation = struct.pack(">I4sB7x", 16, b"irot", quarters)
+    return re.sub(rb"(?s)\0\0\0\x10pixi.{8}", lambda _: rotation, heif(saved(pixels, "PNG")))
+
+
 def jpeg_xl(content, *options):
     return converted(content, ".jxl", lambda a, b: ["cjxl", a, b, *options])
 
@@ -104,8 +111,23 @@ def dds(kind, body, width=64, height=48):
     return header + struct.pack("<5I", kind, 3, 0, 1, 0) + body
 
 
-def flat_psd(pixels, profile=b""):
-    """Uncompressed and without layers, at the depth of `pixels`."""
+def bc6h(light):
+    """A flat 4 x 4 block for each pixel, in the mode with two plain 10-bit end points."""
+    levels = np.float16(light).view(np.uint16).reshape(-1, 3) // 31
+    blocks = (sum(v << 5 + 10 * at for at, v in enumerate(rgb * 2)) | 3 for rgb in levels.tolist())
+    return b"".join(block.to_bytes(16, "little") for block in blocks)
+
+
+def transparent_psd(pixels, alpha):
+    """As Photoshop saves it: the colour laid on white, and a tag that names the transparency."""
+    white = np.iinfo(pixels.dtype).max
+    on_white = np.rint(white - (white - pixels) * (alpha[..., None] / white)).astype(pixels.dtype)
+    tag = struct.pack(">8x4s4s4x", b"8BIM", b"Mtrn" if white == 255 else b"Mt16")
+    return flat_psd(np.dstack([on_white, alpha]), layers=tag)
+
+
+def flat_psd(pixels, profile=b"", layers=b""):
+    """Uncompressed, at the depth of `pixels`."""
     planes = np.moveaxis(np.atleast_3d(pixels), 2, 0)
     mode = 3 if len(planes) >= 3 else 1
     header = struct.pack(">4sH6xHIIHH", b"8BPS", 1, *planes.shape, 8 * pixels.itemsize, mode)
@@ -114,7 +136,8 @@ def flat_psd(pixels, profile=b""):
         resources = struct.pack(">4sH2xI", b"8BIM", 1039, len(profile)) + profile
         resources += bytes(len(profile) % 2)
     body = planes.astype(pixels.dtype.newbyteorder(">")).tobytes()
-    return header + struct.pack(">II", 0, len(resources)) + resources + bytes(6) + body
+    sections = (struct.pack(">I", len(each)) + each for each in (b"", resources, layers))
+    return header + b"".join(sections) + bytes(2) + body
 
 
 def packed_psd(pixels):
@@ -236,6 +259,7 @@ _LAB = np.asarray(Image.fromarray(RGB).convert("LAB"))
 _DEEP_LAB = _LAB * np.array([257, 256, 256], np.uint16)
 _YCBCR = np.asarray(Image.fromarray(RGB).convert("YCbCr"))
 LIGHT = linear(RGB)
+_NAMES = ("red", "green", "blue")
 _BEST = {"quality": 98, "subsampling": 0}
 LOSSY = {
     "jpeg grey": (saved(GREY, "JPEG", quality=98), GREY),
@@ -254,6 +278,11 @@ LOSSY = {
         GREY,
     ),
     "avif": (saved(RGB, "AVIF", quality=98, subsampling="4:4:4"), RGB),
+    "avif 10-bit": (imagecodecs.avif_encode(np.uint16(RGB) << 2, 95, bitspersample=10), RGB),
+    "jp2 cmyk": (saved(cmyk(INKS), "JPEG2000"), RGB),
+    "dds bc6h": (dds(95, bc6h(linear(_BLOCKS[::4, ::4]))), _BLOCKS),
+    "exr lower case": (exr(dict(zip("rgb", np.moveaxis(LIGHT, 2, 0), strict=True))), RGB),
+    "exr colour names": (exr({f"diffuse.{n}": LIGHT[..., at] for at, n in enumerate(_NAMES)}), RGB),
     "jxl lossy": (imagecodecs.jpegxl_encode(RGB, distance=0.2), RGB),
     "exr": (exr({"RGB": LIGHT.astype(np.float16)}), RGB),
     "exr tiled": (
@@ -273,6 +302,7 @@ LOSSY = {
 if shutil.which("heif-enc") and shutil.which("cjxl"):
     LOSSLESS["jxl 16-bit"] = (jpeg_xl(imagecodecs.png_encode(DEEP), "-d", "0"), DEEP)
     LOSSY["heic"] = (heif(saved(RGB, "PNG")), RGB)
+    LOSSY["heic turned"] = (turned_heif(RGB, 3), np.rot90(RGB, 3))
     LOSSY["heic 10-bit"] = (heif(imagecodecs.png_encode(RGB * np.uint16(257))), RGB)
 
 

@@ -329,3 +329,13 @@ def test_the_limit_admits_an_8k_texture_and_a_50_megapixel_photograph():
     assert pixel_count(b"P6 8688 5792 255 ") == 8688 * 5792
     with pytest.raises(ImageTooLarge, match=f"{MAX_PIXELS:,}"):
         pixel_count(b"P5 10000 8001 255 ")
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+def test_a_transparent_psd_gives_its_colour_without_the_white_under_it(dtype):
+    alpha = np.full(RGB.shape[:2], 255, dtype)
+    alpha[:, :12], alpha[:, 12:20] = 0, 128
+    step = dtype(np.iinfo(dtype).max // 255)
+    decoded = read_image(files.transparent_psd(RGB * step, alpha * step))
+    np.testing.assert_array_equal(decoded.opacity, alpha)
+    np.testing.assert_allclose(files.on_byte_scale(decoded.pixels)[:, 12:], RGB[:, 12:], atol=1)

@@ -1,6 +1,7 @@
 """OpenEXR through its own library."""
 
 import io
+from collections import defaultdict
 from collections.abc import Collection
 from typing import Any
 
@@ -14,6 +15,7 @@ from texsim_features.reading.samples import Raster, without_unused_alpha
 
 # A renderer's names for the finished picture, among its other passes.
 _MAIN_LAYERS = ("", "combined", "beauty", "rgba")
+_LETTERS = {"red": "R", "green": "G", "blue": "B", "alpha": "A"}
 _MOST_LINES_A_BLOCK = 256
 
 
@@ -55,11 +57,12 @@ def _header(content: bytes) -> Any:
 
 def _picture_channels(names: Collection[str]) -> list[str]:
     """RGB or luminance, with alpha if there is any; failing those, the first channel."""
-    layers = sorted({name[:-1] for name in names})
-    layers.sort(key=lambda layer: layer.rstrip(".").rpartition(".")[2].lower() not in _MAIN_LAYERS)
-    for layer in layers:
+    layers: defaultdict[str, dict[str, str]] = defaultdict(dict)
+    for name in sorted(names):
+        layer, _, channel = name.rpartition(".")
+        layers[layer][_LETTERS.get(channel.lower(), channel.upper())] = name
+    for layer in sorted(layers, key=lambda each: each.split(".")[-1].lower() not in _MAIN_LAYERS):
         for letters in ("RGBA", "RGB", "YA", "Y"):
-            wanted = [layer + letter for letter in letters]
-            if all(name in names for name in wanted):
-                return wanted
+            if set(letters) <= layers[layer].keys():
+                return [layers[layer][letter] for letter in letters]
     return [min(names)]

@@ -1,9 +1,12 @@
 """JPEG 2000 through imagecodecs' OpenJPEG, which keeps 16-bit colour and applies a profile."""
 
+import io
 import struct
 
 import imagecodecs
+from PIL.Jpeg2KImagePlugin import Jpeg2KImageFile
 
+from texsim_features.reading import pillow
 from texsim_features.reading.limits import check_sample_bytes
 from texsim_features.reading.samples import Raster, at_full_scale
 
@@ -17,7 +20,10 @@ def size(content: bytes) -> tuple[int, int]:
 
 
 def read(content: bytes) -> Raster:
-    *_, depth = _layout(content)
+    *_, channels, depth = _layout(content)
+    # imagecodecs does not say whether a fourth channel is alpha or black ink.
+    if channels == 4 and (image := Jpeg2KImageFile(io.BytesIO(content))).mode == "CMYK":
+        return pillow.raster(image)
     return Raster(at_full_scale(imagecodecs.jpeg2k_decode(content, planar=False), depth))
 
 

@@ -1,6 +1,7 @@
 """JPEG XL through imagecodecs' libjxl.
 
-imagecodecs gives only pixels, so the header and the profile are asked of the same library directly.
+imagecodecs gives only pixels, so the header and the profile are asked of the same library directly,
+through its stable C interface. Other bindings are GPL, or decode before they give the size.
 """
 
 import ctypes
@@ -15,7 +16,10 @@ from texsim_features.reading.samples import Raster, at_full_scale, unmultiply
 
 _libjxl = ctypes.CDLL(_jpegxl.__file__)
 _libjxl.JxlDecoderCreate.restype = ctypes.c_void_p
-_BASIC_INFO, _COLOUR_ENCODING = 0x40, 0x100  # JxlDecoderStatus
+# Before 0.9 the calls for the profile took one more argument, and ours would crash the process.
+if not 9_000 <= _libjxl.JxlDecoderVersion() < 2_000_000:
+    raise ImportError(f"texsim cannot read JPEG XL with {imagecodecs.jpegxl_version()}")
+_SUCCESS, _BASIC_INFO, _COLOUR_ENCODING = 0, 0x40, 0x100  # JxlDecoderStatus
 _PROFILE_OF_PIXELS = 1  # JxlColorProfileTarget
 
 
@@ -56,7 +60,8 @@ def read(content: bytes) -> Raster:
 def _basic_info(content: bytes) -> _BasicInfo:
     info = _BasicInfo()
     with _decoder_at(_BASIC_INFO, content) as decoder:
-        _libjxl.JxlDecoderGetBasicInfo(decoder, ctypes.byref(info))
+        if _libjxl.JxlDecoderGetBasicInfo(decoder, ctypes.byref(info)) != _SUCCESS:
+            raise ValueError("its header cannot be read")
     return info
 
 
