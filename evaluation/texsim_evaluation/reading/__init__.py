@@ -151,7 +151,8 @@ def _the_array(arrays: Arrays, part: str | None, square: bool) -> str:
         raise several_parts(names)
     if not names:
         shapes = some_of([f"{name} {array.shape}".strip() for name, array in arrays.items()])
+        others = shapes or "text, structs or arrays of more dimensions"
         raise JudgementError(
-            f"the file holds no {'square ' * square}matrix of numbers, only {shapes or 'text'}"
+            f"the file holds no {'square ' * square}matrix of numbers, only {others}"
         )
     return names[0]

@@ -8,7 +8,7 @@ from statistics import mode
 from texsim_evaluation.answers import Answers, Form
 from texsim_evaluation.errors import JudgementError, NoJudgements, some_of
 from texsim_evaluation.matching import loosely
-from texsim_evaluation.reading import lists, trials
+from texsim_evaluation.reading import attributes, lists, trials
 from texsim_evaluation.reading.direction import direction_named
 from texsim_evaluation.reading.headings import ROLE_NAMES, Roles, roles_in, roles_named
 from texsim_evaluation.reading.listing import Listing, cell_at, is_comment
@@ -17,6 +17,7 @@ from texsim_evaluation.tables import Row, find_column
 from texsim_evaluation.tables.numbers import MISSING, number
 
 _MAX_HEADINGS = 200  # that are searched for roles
+_FEWEST_NUMBERED_ROWS = 10
 _VOTES = ("votes for a", "votes for b")
 _OPTIONAL = ("participant", "votes", *_VOTES)
 
@@ -42,10 +43,12 @@ _LAYOUTS = (
     Layout("rankings", ("query", "texture", "rank"), lists.ranks),
     Layout("pairs", ("a", "b", "value"), lists.pairs),
     Layout("pairs", ("query", "texture", "value"), lists.pairs),
+    Layout("pairs", ("a", "b", "participants"), lists.pair_columns),
     Layout("groupings", ("participant", "group", "texture"), lists.groupings),
     Layout("classes", ("texture", "class"), lists.classes),
     Layout("groupings", ("texture", "participants"), lists.grouping_columns),
-    Layout("attributes", ("texture",), lists.attributes),
+    Layout("attributes", ("texture",), attributes.in_columns),
+    Layout("attributes", ("texture", "attribute name", "value"), attributes.in_rows),
 )
 
 
@@ -54,7 +57,7 @@ def read_list(head: Sequence[Row], rest: Iterable[Row], options: Options) -> Ans
     if options.attributes:
         options = replace(options, form=options.form or "attributes")
     for role in options.columns:
-        if set(roles_named(role)) <= {"row number", "participants", "attribute"}:
+        if set(roles_named(role)) <= {"row number", "participants", "attribute", "aside"}:
             message = f"{role!r} is no role of a column; the roles are {', '.join(ROLE_NAMES)}"
             raise JudgementError(message)
         options = replace(options, values=options.values or direction_named(role))
@@ -68,6 +71,8 @@ def read_list(head: Sequence[Row], rest: Iterable[Row], options: Options) -> Ans
         if by_place and index >= start and not _is_header(row):
             break
         header, below = _header_cells(row, head[-1]), head[index + 1 :]
+        if _has_row_numbers_without_heading(header, below):
+            header = ["", *header]
         if by_place and len(header) < len(head[-1].cells):
             continue
         found = _layout_under(row.line, header, below, options)
@@ -92,8 +97,19 @@ def _read(
     if "..." not in layout.roles and body:
         usual = mode(min(row.width, len(header)) if header else len(row.cells) for row in body)
         width = max(usual, *(columns[role] + 1 for role in layout.roles))
-    rated = _attribute_columns(header, body, roles, options) if layout.form == "attributes" else []
-    return layout.read(Listing(chain(body, rest), columns, header, width, options.values, rated))
+    is_rated = layout.read is attributes.in_columns
+    rated = _attribute_columns(header, body, roles, options) if is_rated else []
+    rows: Iterable[Row] = chain(body, rest)
+    if header and "b" in layout.roles:
+        shown = [columns[role] for role in layout.roles if role != "choice"]
+        rows = (row for row in rows if not _shows_nothing(row, shown, len(header)))
+    chosen = [str(name) for name in options.attributes]
+    return layout.read(Listing(rows, columns, header, width, options.values, rated, chosen))
+
+
+def _shows_nothing(row: Row, columns: Sequence[int], width: int) -> bool:
+    """An experiment's log also has a row for each screen of instructions."""
+    return row.width >= width and not any(cell_at(row, column) for column in columns)
 
 
 def _layout_under(
@@ -118,7 +134,8 @@ def _layout_under(
         used = {roles[role][0] for role in (*layout.roles, *_OPTIONAL) if role in roles}
         if not taken <= used or max(roles[role][0] for role in layout.roles) >= reach:
             continue
-        if layout.form == "attributes" and not _rates_attributes(header, below, roles, options):
+        is_rated = layout.read is attributes.in_columns
+        if is_rated and not _rates_attributes(header, below, roles, options):
             continue
         for role in layout.roles:
             if len(roles[role]) > 1 and role != "participants":
@@ -126,6 +143,9 @@ def _layout_under(
                 message = f"line {line}: each of {twins} could be the {role}; choose the column"
                 raise JudgementError(message, "columns", header)
         return layout, roles
+    if roles.keys() >= {"a", "b", "c", "choice"} and not roles.keys() & {"d", "query"}:
+        message = f"line {line}: if the choice is the odd one out, give its column the role `odd`"
+        raise JudgementError(message, "columns", header)
     return None
 
 
@@ -163,6 +183,14 @@ def _header_cells(row: Row, last: Row) -> list[str]:
     """Without the mark that makes a header a comment."""
     is_commented = row.cells[0] in ("#", "%") and len(row.cells) == len(last.cells) + 1
     return row.cells[1:] if is_commented else row.cells
+
+
+def _has_row_numbers_without_heading(header: Sequence[str], below: Sequence[Row]) -> bool:
+    """As R's write.table leaves them. In a few rows, 1, 2, 3 could as well be ids."""
+    return len(below) >= _FEWEST_NUMBERED_ROWS and all(
+        row.width == len(header) + 1 and row.cells[0] == str(place)
+        for place, row in enumerate(below, 1)
+    )
 
 
 def _is_header(row: Row) -> bool:
@@ -215,6 +243,10 @@ def _rates_attributes(
     header: Sequence[str], below: Sequence[Row], roles: Roles, options: Options
 ) -> bool:
     """Unless the form is given, the table must not look like a matrix, groups or ranked lists."""
+    if roles.keys() >= {"attribute name", "value"} and not _holds_numbers(
+        below, roles["attribute name"][0]
+    ):
+        return False
     if options.form or "attribute" in roles:
         names = map(str, options.attributes)
         return len(header) > 1 and all(find_column(header, name) is not None for name in names)
@@ -240,15 +272,15 @@ def _attribute_columns(
         raise JudgementError(f"the table has no column {missing!r}", "attributes", header)
     if chosen:
         return [column for column in chosen if column is not None]
-    other_roles = ("texture", "participant", "row number")
+    other_roles = ("texture", "participant", "row number", "aside")
     taken = {column for role in other_roles for column in roles.get(role, ())}
     rows = [row for row in body if row.cells != header and not is_comment(row.cells)]
+    return [at for at in range(len(names)) if at not in taken and _holds_numbers(rows, at)]
 
-    def holds_numbers(column: int) -> bool:
-        cells = (cell_at(row, column) for row in rows)
-        return any(cell.lower() not in MISSING and _has_number(cell) for cell in cells)
 
-    return [column for column in range(len(names)) if column not in taken and holds_numbers(column)]
+def _holds_numbers(rows: Sequence[Row], column: int) -> bool:
+    cells = (cell_at(row, column) for row in rows)
+    return any(cell.lower() not in MISSING and _has_number(cell) for cell in cells)
 
 
 def _has_number(cell: str) -> bool:

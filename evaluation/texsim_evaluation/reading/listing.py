@@ -18,7 +18,8 @@ class Listing:
     header: Sequence[str]  # empty if there is none
     width: int  # how many cells most rows have; 0 if rows differ by their nature
     values: Values | None
-    attributes: Sequence[int] = ()
+    attributes: Sequence[int] = ()  # the columns, where each attribute has its own
+    chosen_attributes: Sequence[str] = ()
 
     def checked_rows(self) -> Iterator[Row]:
         most = len(self.header) or self.width

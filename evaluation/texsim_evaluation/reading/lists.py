@@ -1,17 +1,15 @@
-"""Listings of ratings, groups, classes, ranks and attributes."""
+"""Listings of ratings, groups, classes and ranks."""
 
 import math
 from collections import defaultdict
 from dataclasses import replace
 from unicodedata import normalize
 
-import numpy as np
-
 from texsim_evaluation.answers import Answers
 from texsim_evaluation.errors import JudgementError, check_answer_count
 from texsim_evaluation.judgements import class_answers
 from texsim_evaluation.reading.direction import direction_named, unknown_direction
-from texsim_evaluation.reading.headings import ATTRIBUTE, roles_in
+from texsim_evaluation.reading.headings import roles_in
 from texsim_evaluation.reading.listing import Listing, cell_at, folded
 from texsim_evaluation.tables.numbers import MISSING, Numbers, number
 
@@ -41,6 +39,33 @@ def pairs(listing: Listing) -> Answers:
     return replace(answers, direction=direction, directed=directed)
 
 
+def pair_columns(listing: Listing) -> Answers:
+    """A row a pair and a column a participant."""
+    if listing.values is None:
+        raise unknown_direction("the ratings could be similarities or distances")
+    columns = _participant_columns(listing)
+    numbers = Numbers()
+    participants, rated, ratings = [], [], []
+    for row in listing.checked_rows():
+        pair = listing.record(row, "ab")
+        given = numbers.read(row.line, [cell_at(row, column) for column in columns])
+        for column, rating in zip(columns, given.tolist(), strict=True):
+            if not math.isnan(rating):
+                participants.append(listing.header[column])
+                rated.append(pair)
+                ratings.append(rating)
+        check_answer_count(len(ratings))
+    numbers.check()
+    return replace(Answers.of("pairs", participants, rated, ratings), direction=listing.values)
+
+
+def _participant_columns(listing: Listing) -> list[int]:
+    columns = roles_in(listing.header)["participants"]
+    if len({listing.header[column] for column in columns}) < len(columns):
+        raise JudgementError("two columns have the same participant's name")
+    return columns
+
+
 def marks_a_gap(cell: str) -> bool:
     return cell.lower() in ("na", "n/a", "nan", "null") or cell.startswith(
         ("#N/A", "#REF!", "#DIV")
@@ -64,9 +89,7 @@ def groupings(listing: Listing) -> Answers:
 
 def grouping_columns(listing: Listing) -> Answers:
     """A row a texture and a column a participant, who did not see it if the cell is empty."""
-    columns = roles_in(listing.header)["participants"]
-    if len({listing.header[column] for column in columns}) < len(columns):
-        raise JudgementError("two columns have the same participant's name")
+    columns = _participant_columns(listing)
     sessions: dict[int, dict[str, list[str]]] = {column: defaultdict(list) for column in columns}
     for row in listing.checked_rows():
         (texture,) = listing.record(row, ["texture"])
@@ -113,43 +136,3 @@ def ranked_rows(listing: Listing) -> Answers:
         places = {name: float(rank) for rank, name in enumerate(ranked, 1)}
         lists.append((listing.participant(row), query, places))
     return Answers.of_rankings(lists)
-
-
-def attributes(listing: Listing) -> Answers:
-    """A row a texture, or one for each participant who rated it, and a column an attribute."""
-    if not listing.attributes:
-        raise JudgementError("no column holds an attribute's ratings", "attributes", listing.header)
-    names = [
-        listing.header[at].removeprefix(ATTRIBUTE) if listing.header else f"column {at + 1}"
-        for at in listing.attributes
-    ]
-    if len(set(names)) < len(names):
-        raise JudgementError("two attributes have the same heading")
-    numbers = Numbers()
-    rated: dict[tuple[str, str], list[float]] = {}
-    for row in listing.checked_rows():
-        who, (texture,) = listing.participant(row), listing.record(row, ["texture"])
-        if (who, texture) in rated:
-            raise JudgementError(
-                f"line {row.line}: {texture!r} has attributes on an earlier line too; if several "
-                "people rated it, add a column `participant`"
-            )
-        ratings = numbers.read(row.line, [cell_at(row, at) for at in listing.attributes])
-        if np.isinf(ratings).any():
-            raise JudgementError(f"line {row.line}: a rating is infinite")
-        rated[who, texture] = ratings.tolist()
-    numbers.check()
-    participants, textures = [who for who, _ in rated], [[texture] for _, texture in rated]
-    answers = Answers.of("attributes", participants, textures, list(rated.values()))
-
-    known = np.zeros((len(answers.ids), len(names)), bool)
-    np.logical_or.at(known, answers.textures[:, 0], ~np.isnan(answers.values))
-    if not known.all():
-        texture, attribute = np.argwhere(~known)[0]
-        raise JudgementError(
-            f"{answers.ids[texture]!r} has no rating of {names[attribute]!r}; fill it in, drop the "
-            "texture, or choose the attributes to use",
-            "attributes",
-            names,
-        )
-    return replace(answers, attributes=tuple(names))

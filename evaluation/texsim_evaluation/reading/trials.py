@@ -12,9 +12,11 @@ from texsim_evaluation.reading.headings import squeezed
 from texsim_evaluation.reading.listing import Listing
 from texsim_evaluation.tables.numbers import number
 
-_FIRST = {"left", "l", "first", "1", "a", "ab"}
-_SECOND = {"right", "r", "second", "2", "b", "cd"}
-_NEITHER = {"", "same", "tie", "equal", "skip", "skipped"}
+_FIRST = {"left", "l", "first", "1", "a", "ab", "arrowleft"}
+_SECOND = {"right", "r", "second", "2", "b", "cd", "arrowright"}
+_NEITHER = {"", "same", "tie", "equal", "skip", "skipped", "na", "nan", "none", "null"}
+# Ways to give the odd one's place among three.
+_PLACES = (("1", "2", "3"), ("0", "1", "2"), ("a", "b", "c"), ("left", "middle", "right"))
 _BOTH_VOTES = ("votes for a", "votes for b")
 
 
@@ -54,7 +56,7 @@ def triplets(listing: Listing) -> Answers:
 
 def triplet_choices(listing: Listing) -> Answers:
     records = list(listing.records("query", "a", "b", "choice", "votes", *_BOTH_VOTES))
-    made = [cells[1:4] for _, _, cells in records if cells[3].lower() not in _NEITHER]
+    made = [cells[1:4] for _, _, cells in records if squeezed(cells[3]) not in _NEITHER]
     # Whether `2` is a side or a texture is settled for the whole column, never row by row.
     by_id = all(choice in (a, b) for a, b, choice in made)
     if by_id and made and {choice.lower() for *_, choice in made} <= _FIRST | _SECOND:
@@ -68,8 +70,11 @@ def triplet_choices(listing: Listing) -> Answers:
 
 def odd_ones_out(listing: Listing) -> Answers:
     """Three textures and the odd one among them; or the two alike, and the odd one."""
+    records = list(listing.records("a", "b", "c", "odd", "votes"))
+    places = _places_of_odd_ones([cells for _, _, cells in records if "c" in listing.columns])
     trials = []
-    for line, who, (*shown, odd, count) in listing.records("a", "b", "c", "odd", "votes"):
+    for line, who, (*shown, written, count) in records:
+        odd = shown[places.index(written.lower())] if places else written
         alike = [texture for texture in shown if texture and texture != odd]
         if len(alike) != 2:
             raise JudgementError(f"line {line}: {odd!r} is not the odd one of {some_of(shown)}")
@@ -79,10 +84,21 @@ def odd_ones_out(listing: Listing) -> Answers:
     return _answers("triplets", trials)
 
 
+def _places_of_odd_ones(records: Sequence[Sequence[str]]) -> Sequence[str]:
+    """What the three places are called. Empty if the odd ones are given by id."""
+    if all(odd in shown for *shown, odd, _ in records):
+        return ()
+    written = {odd.lower() for *_, odd, _ in records}
+    fitting = [places for places in _PLACES if written <= set(places)]
+    return fitting[0] if len(fitting) == 1 else ()
+
+
 def _chose_first(line: int, choice: str) -> bool | None:
     word = squeezed(loosely(choice))
     if choice.startswith("-") or word not in _FIRST | _SECOND | _NEITHER:
-        raise JudgementError(f"line {line}: the choice {choice[:40]!r} is not left, right or same")
+        raise JudgementError(
+            f"line {line}: the choice {choice[:40]!r} is not left, right or same (or 1 and 2)"
+        )
     return None if word in _NEITHER else word in _FIRST
 
 
