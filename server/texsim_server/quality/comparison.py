@@ -24,13 +24,19 @@ def trial_outcomes(agreement: Floats) -> str:
 def earlier_than(collection: Collection, evaluation: Evaluation, name: str) -> Evaluation:
     if name != LAST:
         return evaluations_of(collection).get(name).describe()
+    names = {result.feature for result in evaluation.results}
+    candidates = []
     for stored in reversed(summaries_of(collection).all()):
         past = stored.describe()
         # A drop must not become the standard, or running again would pass.
         has_dropped = any(result.change and result.change.dropped for result in past.results)
         is_alike = (past.truth, past.measure) == (evaluation.truth, evaluation.measure)
         if is_alike and not has_dropped and _counterparts(evaluation.results, past.results):
-            return evaluations_of(collection).get(past.name).describe()
+            candidates.append(past)
+    # A ranker's own past comes before that of another which was also evaluated alone.
+    own = [past for past in candidates if any(old.feature in names for old in past.results)]
+    if candidates:
+        return evaluations_of(collection).get((own or candidates)[0].name).describe()
     raise FailedPrecondition(
         f"no earlier evaluation scored these rankers by {evaluation.measure} against "
         f"{evaluation.truth!r}: evaluate once without comparing"

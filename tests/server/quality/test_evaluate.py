@@ -154,6 +154,13 @@ def test_only_a_real_drop_counts_and_it_counts_until_it_is_accepted(filled, trut
     assert not any(change.dropped for change in changes("last"))
 
 
+def test_last_is_the_rankers_own_last_evaluation(filled):
+    own = filled.evaluate("people", "poor")
+    filled.evaluate("people", "good")
+    again = filled.evaluate("people", "poor", against="last")
+    assert (again.against, again.results[0].change.dropped) == (own.name, False)
+
+
 def test_evaluations_of_different_things_are_not_compared(filled):
     first = filled.evaluate("people")
     with pytest.raises(FailedPrecondition, match="by g@10, and this one by g@5"):
