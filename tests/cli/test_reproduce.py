@@ -141,6 +141,23 @@ def test_a_score_far_above_the_published_one_is_a_miss_too():
     assert matches(0.385, 0.565) == [False, False]
 
 
+def test_check_fails_on_a_miss_on_either_side_or_with_nothing_to_check(
+    dataset, tmp_path, monkeypatch
+):
+    def outcome(figures, *options):
+        results = [Result("glh", "multi", {"agreement": 0.55}, figures)]
+        monkeypatch.setattr(experiment, "reproduce", lambda *arguments: results)
+        arguments = ["reproduce", "--dataset", str(dataset), "--to", str(tmp_path), "--json"]
+        done = CliRunner().invoke(app, [*arguments, *options], catch_exceptions=False)
+        return done.exit_code, len(json.loads(done.stdout)["misses"])
+
+    monkeypatch.setattr("texsim_evaluation.reproduction.plot.write_plot", lambda *arguments: None)
+    assert outcome({"agreement": 0.51}) == (0, 1)
+    checked = [outcome({"agreement": rate}, "--check") for rate in (0.51, 0.54, 0.59)]
+    assert checked == [(1, 1), (0, 0), (1, 1)]
+    assert outcome({}, "--check") == (1, 0)
+
+
 def test_lbp_basic_reproduces_the_thesis_on_pertex(research_data, tmp_path):
     printed = reproduce(research_data / "pertex", tmp_path, "--feature", "lbp-basic")
     assert "1 of 1 sets agree" in printed

@@ -29,6 +29,9 @@ def reproduce(
     to: Annotated[
         Path, typer.Option(metavar="DIR", help="For the table, the plot and the cache of vectors.")
     ] = Path("texsim-reproduction"),
+    check: Annotated[
+        bool, typer.Option("--check", help="Exit 1 if a published figure is missed, either way.")
+    ] = False,
     dask: Dask = None,
     json: Json = False,
 ) -> None:
@@ -65,12 +68,18 @@ def reproduce(
     table, plot = to / "reproduction.csv", to / "reproduction.png"
     report.write_table(results, table)
     write_plot(results, plot)
+    comparisons = report.agreements(results) + report.best_scores(results)
+    misses = [comparison for comparison in comparisons if not comparison.matches]
     if json:
-        output.print_json({"results": results})
+        output.print_json({"results": results, "misses": misses})
     else:
         _print_scores(results)
         _print_comparisons(results)
         output.say(f"\nAll six resolutions: {table} and {plot}")
+    if check and (misses or not comparisons):
+        cause = f"{len(misses)} missed" if misses else "none applies to these textures and sets"
+        output.complain(f"error: of the published figures, {cause}")
+        raise SystemExit(1)
 
 
 def _print_scores(results: Sequence["Result"]) -> None:
@@ -107,4 +116,5 @@ def _print_comparisons(results: Sequence["Result"]) -> None:
             output.say(f"\n{len(comparisons) - len(misses)} of {len(comparisons)} {claim}.")
         for miss in misses:
             figures = f"{miss.measured:.3f}, published {miss.published:.3f}"
-            output.say(f"  {miss.feature} at {miss.resolution}: {miss.measure} {figures}")
+            side = "higher" if miss.measured > miss.published else "lower"
+            output.say(f"  {miss.feature} at {miss.resolution} is {side}: {miss.measure} {figures}")
