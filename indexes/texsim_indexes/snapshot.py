@@ -53,17 +53,10 @@ class Snapshot:
             distances[slots >= 0] = measure(slots[slots >= 0], np.inf)
         return rows.layout.reported(distances)
 
-    def select(
-        self, keys: ArrayLike, *, base: Selection | None = None, without: ArrayLike = ()
-    ) -> Selection:
-        """These keys and those of `base`, less `without`. Absent keys are left out.
-
-        `base` may come from an earlier snapshot: only the keys given here are then looked up.
-        """
+    def select(self, keys: ArrayLike) -> Selection:
+        """Absent keys are left out."""
         rows = self.searcher.rows
-        if base is None:
-            base = Selection(rows, np.zeros(len(rows.keys), bool))
-        return base.over(rows).changed(keys, without)
+        return Selection(rows, np.zeros(len(rows.keys), bool)).changed(keys)
 
     def search(
         self,

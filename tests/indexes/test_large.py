@@ -164,7 +164,7 @@ def test_a_prepared_filter_keeps_recall_across_writes(index, rows, queries, kept
         keys = index.search(rows[:1], COUNT * 3 // 4, exact=True)[0].keys
     selection = index.snapshot().select(keys)
     index.replace(keys[:100], [COUNT, COUNT + 1], queries[:2])
-    selection = index.snapshot().select([COUNT], base=selection)
+    selection = selection.over(index.snapshot().searcher.rows).changed([COUNT])
     results = index.search(queries, 10, only=selection)
     assert results[0].keys[0] == COUNT
     assert all(np.isin(found.keys, [COUNT, *keys[100:]]).all() for found in results)

@@ -4,6 +4,7 @@ import gzip
 import json
 import shutil
 import unicodedata
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 
 import numpy as np
@@ -13,6 +14,8 @@ from tests.cluster.engines import needs_redis, redis_nodes
 from tests.servers import local_server
 from tests.trust import library, redis_archive, study
 from tests.trust.make_format import FORMATS, STORE_FILE, UNFINISHED, history
+from tests.trust.waiting import until
+from texsim_cli.target import Target
 from texsim_client import Client
 from texsim_indexes import distance
 from texsim_server.backups import file as backup
@@ -121,6 +124,20 @@ def test_a_ranker_that_was_trained_on_judgements_ranks_and_scores_as_it_did(tmp_
         assert client.get_collection().features[0].trained
         (result,) = client.evaluate("kinds", "perceptual").results
         assert result.scores["g@10"].value == pytest.approx(stored["held_out_g@10"], abs=0.02)
+
+
+def test_a_command_says_why_it_waits_and_finishes_the_upgrade(tmp_path, gate, capsys):
+    shutil.copy(FIXTURES[0] / STORE_FILE, tmp_path)
+    gate.open.clear()
+    with Target(tmp_path, collection="study").connect() as client, ThreadPoolExecutor() as threads:
+        search = threads.submit(client.search, id=study.IDS[0], n=3)
+        try:
+            until(lambda: "extracts the features of 'study' again" in capsys.readouterr().err)
+        finally:
+            gate.open.set()
+        assert len(search.result().hits) == 3
+        *_, upgrade = client.list_operations("study")
+        assert (upgrade.kind, upgrade.state) == ("upgrade", "succeeded")
 
 
 def test_supplied_vectors_are_kept(opened):

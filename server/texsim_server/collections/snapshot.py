@@ -43,7 +43,8 @@ class Snapshot:
         table, rows = self.table, self.indexes[feature].searcher.rows
         if rows.count == 0:
             return texsim_indexes.Selection(rows, rows.alive)
-        versions = self.cached(("slots", feature), lambda: versions_of_slots(table, rows))
+        # Not by feature: compaction gives the same snapshot of an index other rows.
+        versions = self.cached(rows, lambda: versions_of_slots(table, rows))
         return texsim_indexes.Selection(rows, passing(table, where)[versions] & rows.alive)
 
     def matching(self, where: Filter) -> Integers:

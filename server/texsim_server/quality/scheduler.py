@@ -92,7 +92,7 @@ class Scheduler:
         return pace.is_ready(current)
 
     def _is_upgrading(self, collection: Collection) -> bool:
-        """While a new version extracts a feature again, a check would time out waiting for it."""
+        """A check would wait for the upgrade, and hold up the monitors of other collections."""
         return any(feature.is_outdated for feature in collection.features()) and any(
             job.scope == collection.scope and job.is_running
             for job in self._service.operations.jobs.all()

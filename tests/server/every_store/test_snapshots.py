@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from texsim.v1.textures import Query, SearchOptions
-from texsim_client import Item, Not, SuppliedFeature, TextureUpdate, query
+from texsim_client import Client, Item, Not, SuppliedFeature, TextureUpdate, query
 from texsim_server.collections.search import Search
 
 FEATURES = [SuppliedFeature(name, "euclidean", 1) for name in "uv"]
@@ -143,3 +143,18 @@ def test_a_mix_counts_a_missing_vector_as_the_typical_distance(client, other):
     assert other.compare(query(id="0"), query(id="5"), feature="u v@3") == pytest.approx(
         expected[5], 1e-4
     )
+
+
+def test_a_filter_is_right_after_the_index_of_its_snapshot_is_compacted(servers, name):
+    with Client(servers[0].address, collection=f"{name}-long") as client:
+        client.create_collection(supplied=[SuppliedFeature("v", "euclidean", 2**15)])
+        client.ingest(
+            Item(str(n), None, {"odd": str(n % 2)}, {"v": np.full(2**15, n)}) for n in range(24)
+        )
+        index = servers[0].service.collections.get(client.collection).feature().index
+        with index._maintenance._working:
+            client.delete_textures([str(n) for n in range(18)])
+            assert ids_of(client.search(id="18", where={"odd": "0"})) == ["20", "22"]
+        index.settle()
+        assert len(index.snapshot().searcher.rows.keys) == 6
+        assert ids_of(client.search(id="18", where={"odd": "1"})) == ["19", "21", "23"]

@@ -10,7 +10,7 @@ import json
 from texsim.errors import FailedPrecondition, Unavailable
 from texsim_server.stores.protocol import SERVER
 from texsim_server.stores.redis.keys import HASH_TAGS, SHARDS, deployment_key, home_shard, redis_key
-from texsim_server.stores.redis.originals import Originals, new_name
+from texsim_server.stores.redis.originals import ImageFiles, new_name
 from texsim_server.stores.redis.safety import LOST_DATA
 from texsim_server.stores.redis.scripts import Script
 from texsim_server.stores.redis.shards import Shards
@@ -55,7 +55,7 @@ for _, part in ipairs(blocked) do redis.call('SET', old .. part, 'moved to forma
 )
 
 
-def join(shards: Shards, originals: Originals) -> str:
+def join(shards: Shards, originals: ImageFiles) -> str:
     """Gives the deployment's name once it is in today's format."""
     while True:
         markers = originals.markers()  # read first: a deployment is in Redis before it has one
@@ -96,9 +96,8 @@ def _upgrade(shards: Shards) -> None:
     _upgrade_scope(shards, SERVER, range(home, home + 1))
     configs = shards.read_one(home, "HVALS", redis_key(home, SERVER, "records:collection"))
     deleted = shards.read_one(home, "HKEYS", redis_key(home, SERVER, "records:abandoned"))
-    for scope in [json.loads(config)["scope"] for config in configs] + [
-        *map(bytes.decode, deleted)
-    ]:
+    listed = [json.loads(config)["scope"] for config in configs]
+    for scope in [*listed, *map(bytes.decode, deleted)]:
         _upgrade_scope(shards, scope, SHARDS)
 
 

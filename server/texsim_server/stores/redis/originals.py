@@ -32,7 +32,7 @@ def new_name() -> str:
     return secrets.token_hex(12)
 
 
-class Originals:
+class ImageFiles:
     def __init__(self, url: str) -> None:
         try:
             self._files, root = fsspec.url_to_fs(url, use_listings_cache=False)

@@ -30,7 +30,7 @@ from texsim_server.stores.redis.keys import (
     shard_of_id,
     shard_of_key,
 )
-from texsim_server.stores.redis.originals import Originals, new_name
+from texsim_server.stores.redis.originals import ImageFiles, new_name
 from texsim_server.stores.redis.records import RedisRecords
 from texsim_server.stores.redis.shards import Shards
 
@@ -49,7 +49,7 @@ class RedisStore(RedisRecords, RedisChangeLog):
         super().__init__(Shards(url))
         with ExitStack() as parts:
             parts.callback(self._shards.close)
-            self._originals = Originals(originals)
+            self._originals = ImageFiles(originals)
             parts.callback(self._originals.close)
             self._deployment = join(self._shards, self._originals)
             self._shards.expect(self._deployment)

@@ -164,11 +164,8 @@ class SqliteStore:
         query = "SELECT position, ids FROM changes WHERE scope = ? AND position > ? ORDER BY 1"
         entries = self._db.rows(query, scope, cursor)
         if not entries:
-            return (
-                Changes(cursor, set())
-                if cast(int, cursor) <= cast(int, self.cursor(scope))
-                else None
-            )
+            is_dropped = cursor != 0 and self.cursor(scope) == 0
+            return None if is_dropped else Changes(cursor, set())
         if entries[0][0] - 1 != cursor:
             return None
         return Changes(entries[-1][0], {id for _, ids in entries for id in json.loads(ids)})
