@@ -118,7 +118,7 @@ def as_image(source: ImageLike) -> Image:
     if isinstance(source, bytes | bytearray | memoryview):
         image = Image(bytes(source))
     elif isinstance(source, str | os.PathLike):
-        image = Image(_read(Path(source)))
+        image = Image(read_file(Path(source)))
     elif hasattr(source, "__array__"):
         pixels = source.__array__()
         image = Image(pixels.tobytes(), pixels.shape, pixels.dtype.str)
@@ -144,7 +144,7 @@ def _saved(source: PillowImage) -> bytes:
     return file.getvalue()
 
 
-def _read(path: Path) -> bytes:
+def read_file(path: Path) -> bytes:
     try:
         check_image_bytes(path.stat().st_size)
         return path.read_bytes()

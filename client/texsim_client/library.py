@@ -1,8 +1,18 @@
 """Calls on many textures at once. `where` is as in a search."""
 
+import os
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
-from texsim.v1.library import Changes, Count, KeySummaries, ValueCount, ValuePage
+from texsim.v1.library import (
+    CatalogueReport,
+    Changes,
+    Count,
+    Duplicates,
+    KeySummaries,
+    ValueCount,
+    ValuePage,
+)
 from texsim.v1.textures import Metadata
 from texsim.wire import with_lists_apart
 from texsim_client import inputs
@@ -67,4 +77,34 @@ class LibraryCalls(Connection):
             where=conditions(where),
             dry_run=dry_run,
             force=force,
+        )
+
+    def apply_catalogue(
+        self,
+        table: str | os.PathLike[str] | bytes,
+        *,
+        id_column: str = "",
+        list_columns: str | Sequence[str] = (),
+        sheet: str = "",
+        replace: bool = False,
+        dry_run: bool = False,
+    ) -> CatalogueReport:
+        """Give each row of a CSV, xlsx or JSON file, as metadata, to the texture that it names."""
+        return self._call(
+            "ApplyCatalogue",
+            CatalogueReport,
+            collection=self.collection,
+            content=table if isinstance(table, bytes) else inputs.read_file(Path(table)),
+            file_name="" if isinstance(table, bytes) else Path(table).name,
+            id_column=id_column,
+            list_columns=inputs.as_list(list_columns),
+            sheet=sheet,
+            replace_metadata=replace,
+            dry_run=dry_run,
+        )
+
+    def find_duplicates(self, where: Where = None) -> Duplicates:
+        """Groups of copies. The first call on a collection reads every image."""
+        return self._call(
+            "FindDuplicates", Duplicates, collection=self.collection, where=conditions(where)
         )

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from functools import cached_property
 
 from texsim_evaluation.errors import JudgementError, some_of
 
@@ -48,36 +49,43 @@ def _grouped(ids: Iterable[str], keys: Callable[[str], list[str]]) -> dict[str, 
     return groups
 
 
-def find_ids(written: Iterable[str], available: Iterable[str]) -> dict[str, str]:
-    """The available id that each written id means. Those that mean none are left out.
+class IdFinder:
+    def __init__(self, available: Iterable[str]) -> None:
+        self._exact = set(available)
 
-    The strictest reading that finds anything wins: exact; without the extension; without case
-    and leading zeros; with leading folders missing from either side. If it finds several
-    textures, the one in the same case wins; otherwise that is an error.
-    """
-    written, exact = list(written), set(available)
-    if exact.issuperset(written):
-        return {name: name for name in written}
-    bare = _grouped(exact, lambda texture: [_without_extension(texture)])
-    loose = _grouped(exact, lambda texture: [loosely(texture)])
-    by_tail = _grouped(exact, _tails)
+    @cached_property
+    def _groups(self) -> tuple[dict[str, list[str]], ...]:
+        bare = _grouped(self._exact, lambda texture: [_without_extension(texture)])
+        loose = _grouped(self._exact, lambda texture: [loosely(texture)])
+        return bare, loose, _grouped(self._exact, _tails)
 
-    def candidates(name: str) -> list[str]:
-        if name in exact:
+    def options(self, name: str) -> list[str]:
+        """The available ids that a written one could mean.
+
+        The strictest reading that finds anything wins: exact; without the extension; without case
+        and leading zeros; with leading folders missing from either side. If it finds several
+        textures, those in the same case win.
+        """
+        if name in self._exact:
             return [name]
+        bare, loose, by_tail = self._groups
         shortened = (loose[tail] for tail in _tails(name) if tail in loose)
-        return (
+        options = (
             bare.get(_without_extension(name))
             or loose.get(loosely(name))
             or by_tail.get(loosely(name))
             or next(shortened, [])
         )
-
-    found = {}
-    for name in written:
-        options = candidates(name)
         if len(options) > 1:
-            options = [each for each in options if _agree_in_case(name, each)] or options
+            return [each for each in options if _agree_in_case(name, each)] or options
+        return options
+
+
+def find_ids(written: Iterable[str], available: Iterable[str]) -> dict[str, str]:
+    """The one available id that each written id means. Those that mean none are left out."""
+    finder, found = IdFinder(available), {}
+    for name in written:
+        options = finder.options(name)
         if len(options) > 1:
             raise JudgementError(
                 f"the id {name!r} is ambiguous: it could mean {some_of(sorted(options))}; "

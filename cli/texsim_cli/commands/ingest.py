@@ -1,7 +1,6 @@
 """texsim ingest"""
 
 import gc
-import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -11,6 +10,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from texsim_cli import output
+from texsim_cli.commands.catalogue import IdColumn, ListColumns, Worksheet
+from texsim_cli.commands.metadata import metadata_entry
 from texsim_cli.target import Dask, NoData, Target, with_target
 
 if TYPE_CHECKING:
@@ -39,6 +40,13 @@ def ingest(
     metadata: Annotated[
         list[str] | None, typer.Option(metavar="KEY=VALUE", help="Set on each image. Repeatable.")
     ] = None,
+    catalogue: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="A table whose rows are the files' metadata."),
+    ] = None,
+    id_column: IdColumn = "",
+    list_column: ListColumns = None,
+    worksheet: Worksheet = "",
     prefix: Annotated[str, typer.Option(metavar="TEXT", help="Put this before every id.")] = "",
     include: Annotated[
         list[str] | None, typer.Option(metavar="GLOB", help="Take only these files. Repeatable.")
@@ -72,14 +80,30 @@ def ingest(
 
     if watch and dry_run:
         raise typer.BadParameter("give --watch or --dry-run, not both")
+    if (id_column or list_column or worksheet) and not catalogue:
+        raise typer.BadParameter("--id-column, --list-column and --worksheet need --catalogue")
     # A large library makes many lasting objects, which frequent collections would scan in vain.
     gc.set_threshold(50_000)
-    labels = dict(map(_entry, metadata or ()))
-    policy = Policy(lambda file: labels, replace, prune)
+    labels = dict(map(metadata_entry, metadata or ()))
     walk = partial(survey, paths, Selection(include or (), exclude or ()), prefix)
     report = partial(
         reporting.report, collection=target.collection, as_json=target.json, is_dry_run=dry_run
     )
+
+    def policy_for(found: "Survey") -> Policy:
+        policy = Policy(lambda file: labels, replace, prune)
+        if not (catalogue and found.files):
+            return policy
+        from texsim_cli.folders.cataloguing import with_catalogue
+        from texsim_server.library.catalogues import Catalogue
+
+        content = catalogue.read_bytes()
+        table = Catalogue(content, catalogue.name, id_column, list_column or (), worksheet)
+        return with_catalogue(policy, table, found)
+
+    def keep_up(client: "Client") -> "Plan":
+        found = walk()
+        return _carry_out(client, found, policy_for(found))
 
     if watch:
         from texsim_cli.folders import watching
@@ -88,7 +112,7 @@ def ingest(
             path.stat()  # a mistyped folder is an error, not something to wait for
         with suppress(KeyboardInterrupt), target.connect(dask, creates=True) as client:
             _prepare(client, feature or [], size)
-            watching.watch(paths, lambda: _carry_out(client, walk(), policy), report)
+            watching.watch(paths, partial(keep_up, client), report)
         return
 
     found = walk()
@@ -96,6 +120,7 @@ def ingest(
         skipped = f": {reporting.skipped_text(found.skipped)}" if found.skipped else ""
         spared = "; nothing was pruned" if prune else ""
         raise ValueError(f"found no images in a format that texsim reads{skipped}{spared}")
+    policy = policy_for(found)
     if not found.files:
         plan = make_plan(None, found, policy)
     elif dry_run:
@@ -128,13 +153,6 @@ def _if_there_is_data(target: Target) -> Iterator["Client | None"]:
             yield client
     except NoData:
         yield None
-
-
-def _entry(text: str) -> tuple[str, str]:
-    key, equals, value = unicodedata.normalize("NFC", text).partition("=")
-    if not key.strip() or not equals:
-        raise typer.BadParameter(f"metadata is KEY=VALUE, not {text!r}")
-    return key.strip(), value.strip()
 
 
 def _prepare(client: "Client", features: Sequence[str], size: int | None) -> None:

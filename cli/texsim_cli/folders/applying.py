@@ -19,6 +19,7 @@ def apply_plan(client: Client, plan: Plan, show: ShowProgress) -> None:
     for step, result in zip(updates, client.update_textures(map(_update, updates)), strict=True):
         _record(step, result)
     _send(client, [step for step in plan.steps if step.action in _SENT], show)
+    _remove_keys(client, [step for step in plan.steps if step.remove and not step.error])
     _prune(client, [step for step in plan.steps if step.action is Action.DELETED])
 
 
@@ -53,6 +54,12 @@ def _item(step: Step) -> Item:
         precondition=Precondition(absent=step.digest is None, digest=step.digest),
         merge_metadata=not step.drops_metadata,
     )
+
+
+def _remove_keys(client: Client, steps: Sequence[Step]) -> None:
+    updates = (TextureUpdate(step.id, remove=step.remove) for step in steps)
+    for step, result in zip(steps, client.update_textures(updates), strict=True):
+        _record(step, result)
 
 
 def _prune(client: Client, steps: Sequence[Step]) -> None:

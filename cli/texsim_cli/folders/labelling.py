@@ -6,7 +6,7 @@ from texsim.v1.textures import Metadata
 from texsim_cli.folders.walking import File
 from texsim_cli.materials import COLOUR, COLOUR_VARIANT, MAP, Member, read_name
 
-# What the user asks to be set on a file's texture.
+# What the user asks to be set on a file's texture. A key whose value is () is to be removed.
 Labels = Callable[[File], Metadata]
 
 

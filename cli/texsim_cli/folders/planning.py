@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from enum import StrEnum, auto
 from pathlib import PurePosixPath
+from typing import TYPE_CHECKING
 
 from texsim.errors import Failure
 from texsim.v1.textures import Metadata, Source
@@ -16,6 +17,9 @@ from texsim_cli.folders.renames import find_renames
 from texsim_cli.folders.walking import UNKNOWN_TIME, File, Survey
 from texsim_cli.materials import Member, find_materials
 from texsim_client import Client, NotFound
+
+if TYPE_CHECKING:
+    from texsim_server.library.catalogues import Matched
 
 
 class Action(StrEnum):
@@ -37,6 +41,7 @@ class Step:
     digest: str | None = None  # what the stored texture must still have when the step is taken
     source: Source | None = None  # to record, if the stored one is out of date
     metadata: Metadata = field(default_factory=dict)  # to set
+    remove: Sequence[str] = ()  # keys
     drops_metadata: bool = False
     error: Failure | None = None
     via: str | None = None  # the id that a renamed texture has meanwhile
@@ -47,6 +52,7 @@ class Policy:
     labels: Labels
     replace: bool = False
     prune: bool = False
+    catalogue: "Matched | None" = None  # that the labels come from
 
 
 @dataclass
@@ -54,6 +60,7 @@ class Plan:
     found: Survey
     steps: list[Step]
     materials: dict[str, Member]  # by id
+    catalogue: "Matched | None"
     gone: list[str] = field(default_factory=list)  # their files are gone, but they stay
     out_of_reach: list[str] = field(default_factory=list)  # their files may still exist
     moves: list[Step] = field(default_factory=list)  # bookkeeping, which is done first
@@ -66,7 +73,7 @@ def make_plan(client: Client | None, found: Survey, policy: Policy) -> Plan:
         stored = client.sources() if client else {}
     comparison = Comparison(found, stored)
     materials = find_materials({id: file.source.size for id, file in found.files.items()})
-    plan = Plan(found, problem_steps(found), materials)
+    plan = Plan(found, problem_steps(found), materials, policy.catalogue)
 
     changed = [file for file in found.files.values() if not comparison.is_same(file)]
     renames, detours = _rename_steps(comparison, changed)
@@ -191,6 +198,8 @@ def _plan_metadata(
         texture = textures.get(step.old_id or step.id)
         stored = texture.metadata if texture else {}
         wanted = labelled(file, stored, asked, materials.get(step.id), step.old_id)
-        step.metadata = {key: value for key, value in wanted.items() if stored.get(key) != value}
-        if step.metadata and step.action is Action.UNCHANGED:
+        changed = {key: value for key, value in wanted.items() if stored.get(key, ()) != value}
+        step.metadata = {key: value for key, value in changed.items() if value != ()}
+        step.remove = [key for key in changed if key not in step.metadata]
+        if changed and step.action is Action.UNCHANGED:
             step.action = Action.UPDATED

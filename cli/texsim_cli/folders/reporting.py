@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from texsim_cli import output
+from texsim_cli.commands.catalogue import name_unmatched_rows, name_unmatched_textures
 from texsim_cli.folders.planning import Action, Plan, Step
 from texsim_cli.folders.selection import is_system_folder
 
@@ -38,6 +39,9 @@ def report(plan: Plan, collection: str, *, as_json: bool, is_dry_run: bool = Fal
         output.say(f"{title}: {', '.join(parts) or 'no images'}")
         for note in _notes(plan):
             output.say(note)
+    if matched := plan.catalogue:
+        name_unmatched_rows(matched.unmatched_rows, len(matched.unmatched_rows))
+        name_unmatched_textures(matched.unmatched_textures, len(matched.unmatched_textures))
     for step in plan.steps:
         if step.error:
             output.complain(f"error: {step.id}: {step.error.message}")
@@ -51,7 +55,9 @@ def skipped_text(kinds: Counter[str]) -> str:
 
 
 def _details(plan: Plan) -> dict[str, object]:
+    of_catalogue = ("id_column", "unmatched_rows", "unmatched_textures") if plan.catalogue else ()
     return {
+        **{name: getattr(plan.catalogue, name) for name in of_catalogue},
         "skipped": plan.found.skipped.total(),
         "skipped_kinds": plan.found.skipped,
         "gone": plan.gone,

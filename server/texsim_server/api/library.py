@@ -7,6 +7,9 @@ from texsim.v1.textures import Condition, Metadata, TextureUpdate
 from texsim_server.library import changing, facets
 from texsim_server.library.matching import Matching
 from texsim_server.service import Service
+from texsim_server.serving.admission import reserve
+
+TABLE_GROWTH = 10  # in memory, over its file
 
 
 class LibraryApi:
@@ -46,8 +49,29 @@ class LibraryApi:
     ) -> Changes:
         return changing.delete_matching(Matching(self._find(collection), where), dry_run, force)
 
-    def apply_catalogue(self, collection: str) -> CatalogueReport:
-        raise NotImplementedError
+    def apply_catalogue(
+        self,
+        collection: str,
+        content: bytes,
+        file_name: str,
+        id_column: str,
+        list_columns: Sequence[str],
+        sheet: str,
+        replace_metadata: bool,
+        dry_run: bool,
+    ) -> CatalogueReport:
+        from texsim_server.library.catalogues import Catalogue  # the table reader is slow to load
+
+        found = self._find(collection)
+        reserve(TABLE_GROWTH * len(content), wait=True)
+        catalogue = Catalogue(content, file_name, id_column, list_columns, sheet)
+        paths = {row.id: row.source.path if row.source else "" for row in found.rows()}
+        matched = catalogue.match(paths)
+        updates = (
+            TextureUpdate(id, matched.metadata(id), matched.empty_keys(id), replace_metadata)
+            for id in matched.rows
+        )
+        return matched.report(changing.update_each(found, updates, dry_run))
 
     def find_duplicates(self, collection: str) -> Duplicates:
         raise NotImplementedError

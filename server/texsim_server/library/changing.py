@@ -1,18 +1,17 @@
 """Changing or deleting every texture that a filter admits."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import chain
+from itertools import islice
 
 from texsim.errors import Choice, FailedPrecondition, InvalidArgument, TexsimError
 from texsim.v1.library import Changes
 from texsim.v1.textures import ItemResult, Operator, Outcome, TextureUpdate
 from texsim.wire import MAX_BATCH
 from texsim_server.collections.collection import Collection
-from texsim_server.collections.editing import decide_update
 from texsim_server.collections.filters import matches, passing
-from texsim_server.collections.writes import Decision, Edit, commit
+from texsim_server.collections.writes import Decision, Edit, commit, decide_update
 from texsim_server.library.matching import Matching
 from texsim_server.serving import limits
 from texsim_server.serving.cancellation import checkpoint
@@ -67,17 +66,19 @@ def _change(matching: Matching, decide: Decide, dry_run: bool) -> Changes:
             return decide(stored)
         return Outcome.UNCHANGED, None
 
-    edits = [Edit(id, if_matching) for id in matching.ids()]
-    return apply_edits(matching.collection, edits, dry_run, matching.unknown_keys)
+    edits = (Edit(id, if_matching) for id in matching.ids())
+    return Changes.of(_results(matching.collection, edits, dry_run), matching.unknown_keys)
 
 
-def apply_edits(
-    collection: Collection, edits: Sequence[Edit], dry_run: bool, unknown_keys: Sequence[str] = ()
-) -> Changes:
+def update_each(collection: Collection, updates: Iterable[TextureUpdate], dry_run: bool) -> Changes:
     """Any number of them, each to another texture."""
-    run = partial(_rehearse if dry_run else commit, collection)
-    batches = (edits[start : start + MAX_BATCH] for start in range(0, len(edits), MAX_BATCH))
-    return Changes.of(chain.from_iterable(map(run, batches)), unknown_keys)
+    edits = (Edit(update.id, partial(decide_update, collection, update)) for update in updates)
+    return Changes.of(_results(collection, edits, dry_run))
+
+
+def _results(collection: Collection, edits: Iterator[Edit], dry_run: bool) -> Iterator[ItemResult]:
+    while batch := list(islice(edits, MAX_BATCH)):
+        yield from _rehearse(collection, batch) if dry_run else commit(collection, batch)
 
 
 def _rehearse(collection: Collection, edits: Sequence[Edit]) -> list[ItemResult]:
