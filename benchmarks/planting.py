@@ -20,7 +20,10 @@ def swatches() -> Library:
 
 
 def others() -> Library:
-    """No swatches: two parts of each of some other textures, and a colourway and a faint form."""
+    """No swatches: of each of some other textures, two parts, a colourway and a faint form.
+
+    In some, all four have the same joints, as planks or tiles do.
+    """
     random, library = np.random.default_rng(0), {}
     for path in (
         sorted(DATA.glob("material-samples/first/*")) + sorted(DATA.glob("pertex/*/*"))[::2]
@@ -41,6 +44,10 @@ def _relatives(path: Path, random: np.random.Generator) -> Iterator[tuple[str, b
         "colourway": part + tint,
         "faint": mean + (pixels[:128, 128:] - mean) * random.uniform(0.03, 0.3),
     }
+    if random.random() < 0.3:
+        joints = np.arange(128) % random.choice([16, 21, 32, 64]) < 2
+        joints = (joints[:, None] | (joints & (random.random() < 0.5)))[..., None]
+        forms = {name: np.where(joints, mean / 3, form) for name, form in forms.items()}
     for name, form in forms.items():
         image = Image.fromarray(np.rint(form).clip(0, 255).astype(np.uint8))
         yield f"{path.stem} {name}", _saved(image, "JPEG", 90)

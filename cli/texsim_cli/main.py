@@ -19,6 +19,8 @@ MODULES = (
     "search",
     "textures",
     "metadata",
+    "catalogue",
+    "duplicates",
     "collections",
     "features",
     "quality",

@@ -1,4 +1,4 @@
-"""A picture of a search: the query beside its hits."""
+"""Pictures of results: a query beside its hits, or groups in rows."""
 
 import io
 import math
@@ -18,10 +18,24 @@ PAPER, INK, FAINT_INK = "#ffffff", "#1c2128", "#656d76"
 FONT = "matplotlib/mpl-data/fonts/ttf/DejaVuSans.ttf"
 
 
-def draw_sheet(query: bytes, hits: Sequence[tuple[str, float, bytes]], path: Path) -> None:
-    """Draw an image file and its hits (id, distance, thumbnail), in the format `path` names."""
+def check_name(path: Path) -> None:
     if path.suffix.lower() not in Image.registered_extensions():
         raise ValueError(f"the name of a sheet ends in .png or .jpg, unlike {path}")
+
+
+def draw_rows(rows: Sequence[Sequence[tuple[bytes, str, str]]], path: Path) -> None:
+    """Each tile is a thumbnail, its title and a note."""
+    columns = max(map(len, rows), default=0)
+    sheet = Image.new("RGB", (GAP + columns * PITCH_ACROSS, GAP + len(rows) * PITCH_DOWN), PAPER)
+    for row, tiles in enumerate(rows):
+        for column, tile in enumerate(tiles):
+            _draw_tile(sheet, (GAP + column * PITCH_ACROSS, GAP + row * PITCH_DOWN), TILE, *tile)
+    sheet.save(path)
+
+
+def draw_sheet(query: bytes, hits: Sequence[tuple[str, float, bytes]], path: Path) -> None:
+    """Draw an image file and its hits (id, distance, thumbnail), in the format `path` names."""
+    check_name(path)
     columns = min(len(hits), max(5, math.isqrt(len(hits))))
     rows = math.ceil(len(hits) / columns) if hits else 1
     # Beside two rows or more, the query is as tall as two.

@@ -4,7 +4,7 @@ import json
 import openpyxl
 import pytest
 
-from tests.cli.test_folders import CHEAP, fill, run  # noqa: F401
+from tests.cli.test_folders import CHEAP, fill
 from texsim_client import InvalidArgument, Item, SuppliedFeature
 
 FILES = {"wood/oak.png": 1, "wood/ash.png": 2, "007.png": 3, "spare.png": 4}

@@ -14,17 +14,6 @@ CHEAP = ("--feature", "lbp-basic", "--size", "64")
 
 
 @pytest.fixture
-def run(server, client):
-    def invoke(*arguments, status=0, **options):
-        target = ["--server", server.address, "--collection", client.collection]
-        result = CliRunner().invoke(app, [*map(str, arguments), *target], **options)
-        assert result.exit_code == status, (result.output, result.exception)
-        return result
-
-    return invoke
-
-
-@pytest.fixture
 def folder(tmp_path):
     folder = tmp_path / "library"
     (folder / "wood").mkdir(parents=True)
@@ -96,7 +85,7 @@ def test_a_sheet_never_replaces_the_query(run, folder):
 def test_a_condition_is_understood_or_refused(run, folder):
     run("ingest", folder, *CHEAP, "--metadata", "shelf=3")
     assert "wood/oak" in run("search", "--id", "a", "--where", "shelf==3").stdout
-    assert "KEY=VALUE" in run("search", "--id", "a", "--where", "shelf>=3", status=2).stderr
+    assert "KEY=VALUE" in run("search", "--id", "a", "--where", "shelf=>3", status=2).stderr
 
 
 def test_a_mistyped_data_folder_is_named_and_not_created(tmp_path):

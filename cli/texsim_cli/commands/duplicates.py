@@ -52,7 +52,10 @@ def duplicates(
     ]
     if rows:
         output.print_table([">group", "id", "image"], rows)
-    groups, among = output.counted(len(found.groups), "group"), output.counted(found.compared, "texture")
+    groups, among = (
+        output.counted(len(found.groups), "group"),
+        output.counted(found.compared, "texture"),
+    )
     skipped = f"; {found.skipped:,} more have no image to compare" if found.skipped else ""
     output.say(f"{target.collection}: {groups} of copies among {among}{skipped}")
 
@@ -71,4 +74,6 @@ def _draw(client: "Client", groups: Sequence["DuplicateGroup"], path: Path) -> N
     rows = [list(map(tile, group.textures[:COPIES_DRAWN])) for group in groups[:GROUPS_DRAWN]]
     draw_rows(rows, path)
     if sum(map(len, rows)) < sum(len(group.textures) for group in groups):
-        output.complain(f"the sheet shows up to {COPIES_DRAWN} each of the first {GROUPS_DRAWN} groups")
+        output.complain(
+            f"the sheet shows up to {COPIES_DRAWN} each of the first {GROUPS_DRAWN} groups"
+        )

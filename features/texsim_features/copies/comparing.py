@@ -20,7 +20,8 @@ REFINEMENTS = 8
 DAMPING = 0.7  # finite differences make a fine weave's slopes too gentle, and so the steps too long
 GREATEST_SHIFT = 0.22  # of an edge, as a share of the picture
 GREATEST_MISFIT = 0.25
-NOISE_A_STEP = 0.1
+NOISE_A_STEP = 0.2
+SLOPE_WEIGHT = 1.0
 _INNER = np.s_[5:-5, 5:-5]  # the pixels that are compared
 _AS_IT_IS = np.eye(2, 3, dtype=np.float32)
 
@@ -63,7 +64,9 @@ class Miniature:
         self.coarseness = float(fingerprint["coarseness"])
         side = min(fingerprint["width"], fingerprint["height"])
         # What rounding and compression may have added to the detail. Shrinking averages it out.
-        self.noise = 0.1 * min(self.coarseness, 1) + NOISE_A_STEP * self.coarseness * min(SIDE / side, 1)
+        self.noise = 0.1 * min(self.coarseness, 1) + NOISE_A_STEP * self.coarseness * min(
+            SIDE / side, 1
+        )
 
     @cached_property
     def outline(self) -> Plane:
@@ -109,8 +112,8 @@ def _placements(whole: Miniature, part: Miniature) -> Iterator[Plane]:
 
 def _refined(whole: Plane, part: Plane, placement: Plane) -> Plane:
     """Scale and shift along each axis, by the Gauss-Newton method (Lucas and Kanade, 1981)."""
-    down, across = (slope[_INNER] for slope in np.gradient(part))
-    rows, columns = (places[_INNER] for places in np.indices(part.shape, np.float32))
+    down, across = np.array(np.gradient(part))[:, *_INNER]
+    rows, columns = np.indices(part.shape, np.float32)[:, *_INNER]
     effects = np.stack([across * columns, across, down * rows, down]).reshape(4, -1)
     solver = np.linalg.pinv((effects @ effects.T).astype(np.float64)) @ effects
     for _ in range(REFINEMENTS):
@@ -131,7 +134,10 @@ def _compared(whole: Miniature, part: Miniature, placement: Plane) -> Match | No
     lighter = (luma - part.luma)[_INNER]
     tint = (_placed(whole.chroma, placement) - part.chroma)[_INNER].reshape(-1, 2)
     drift = 0.6 + 0.15 * max(whole.coarseness, part.coarseness)
-    if abs(lighter.mean()) > drift / 2 + 0.02 * part.luma.std() or np.hypot(*tint.mean(axis=0)) > drift:
+    if (
+        abs(lighter.mean()) > drift / 2 + 0.02 * part.luma.std()
+        or np.hypot(*tint.mean(axis=0)) > drift
+    ):
         return None
     if tint.std() > drift + 0.25 * part.chroma.std(axis=(0, 1)).max():
         return None
@@ -139,7 +145,8 @@ def _compared(whole: Miniature, part: Miniature, placement: Plane) -> Match | No
     # Each difference counts against the contrast around it, so that the faces of tiles and planks
     # count for as much as their joints.
     detail = _detail(luma)
-    contrast = _blurred((detail**2 + part.detail**2) / 2, 1.5)[_INNER]
+    down, across = np.gradient((detail + part.detail) / 2)
+    contrast = SLOPE_WEIGHT * _blurred(down**2 + across**2, 1)[_INNER]
     squares = ((detail - part.detail) ** 2)[_INNER]
     if np.mean(squares / (contrast + whole.noise**2 + part.noise**2)) > GREATEST_MISFIT:
         return None

@@ -8,16 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL.JpegImagePlugin import JpegImageFile
 
-from texsim_features.decoding import READING_VERSION, read_image, suffix_of
+from texsim_features.decoding import read_image, suffix_of
 from texsim_features.reading.formats import format_of
 
-NAME = f"fingerprint-1-{READING_VERSION}"  # raise the first number when fingerprints change
 SIDE, COLOUR_SIDE = 64, 16  # whatever the image's shape
 USUAL_COARSENESS = 10  # of a lossy file that does not state its own: a JPEG's at quality 60
 _LOSSY_SUFFIXES = (".jpg", ".webp", ".avif", ".heic", ".jxl", ".jp2", ".dds", ".gif")
 
 # Shades are in 255ths of white.
-FINGERPRINT = np.dtype(
+_LAYOUT = np.dtype(
     [
         ("width", "<i4"),
         ("height", "<i4"),
@@ -47,11 +46,16 @@ def fingerprint_of(image: bytes) -> bytes:
     darkest, step = luma.min(), max(np.ptp(luma) / 255, 1e-9)
     steps = np.rint((luma - darkest) / step)
     fields = width, height, _coarseness(image, pixels), darkest, step, steps, chroma
-    return np.array(fields, FINGERPRINT).tobytes()
+    return np.array(fields, _LAYOUT).tobytes()
+
+
+def fingerprint_task(features: object, image: bytes, size: int) -> bytes:
+    """In the form of an executor's task, which workers can import."""
+    return fingerprint_of(image)
 
 
 def unpacked(content: bytes) -> Fingerprint:
-    fingerprint: Fingerprint = np.frombuffer(content, FINGERPRINT)[0]
+    fingerprint: Fingerprint = np.frombuffer(content, _LAYOUT)[0]
     return fingerprint
 
 

@@ -73,5 +73,7 @@ class LibraryApi:
         )
         return matched.report(changing.update_each(found, updates, dry_run))
 
-    def find_duplicates(self, collection: str) -> Duplicates:
-        raise NotImplementedError
+    def find_duplicates(self, collection: str, where: Sequence[Condition]) -> Duplicates:
+        from texsim_server.library.duplicates import find_duplicates  # as are OpenCV and FAISS
+
+        return find_duplicates(Matching(self._find(collection), where))

@@ -12,7 +12,7 @@ Value = str | list[str]
 
 _SEPARATORS = "|;,"  # of a list: the first that its column uses
 _EITHER_MARK = re.compile(r"\D*[1-9]\d{0,2}[.,]\d{3}\D*")  # 1,250 or 1.250
-_WITH_POINT = {",": str.maketrans({".": None, ",": "."}), ".": str.maketrans({",": None})}
+_WITH_POINT: dict[str, dict[int, str]] = {",": {ord("."): "", ord(","): "."}, ".": {ord(","): ""}}
 
 
 def lists_in(cells: Sequence[str]) -> list[Value]:
@@ -40,7 +40,7 @@ def with_decimal_points(columns: dict[str, Sequence[str]]) -> dict[str, Sequence
     """Those that hold only numbers, rewritten so that 1.250,50 is 1250.50 and 007 stays 007."""
     numeric = {name: cells for name, cells in columns.items() if _has_marked_numbers(cells)}
     marks = {name: _sure_decimal_marks(cells) for name, cells in numeric.items()}
-    rewritten = {}
+    rewritten: dict[str, Sequence[str]] = {}
     for name, cells in numeric.items():
         known = marks[name] or set().union(*marks.values())
         commas = [cell for cell in cells if "," in cell]

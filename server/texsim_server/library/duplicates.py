@@ -2,19 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 
-from texsim.errors import ResourceExhausted
 from texsim.v1.library import Copy, DuplicateGroup, Duplicates
 from texsim_features.copies.fingerprints import Fingerprint, fingerprint_task, unpacked
 from texsim_features.copies.grouping import groups_of_copies
-from texsim_server.collections.collection import FINGERPRINT, Collection
+from texsim_features.decoding import READING_VERSION
+from texsim_server.collections.collection import Collection
 from texsim_server.library.matching import Matching
 from texsim_server.serving.cancellation import checkpoint
 from texsim_server.serving.precedence import searches
 from texsim_server.stores.protocol import NO_VECTOR
 
 STEP = 200
+FINGERPRINT = f"fingerprint-1-{READING_VERSION}"
 
 File = list[Copy]  # the textures that have one file
 
@@ -53,7 +53,7 @@ def _files(collection: Collection, ids: Sequence[str]) -> list[File]:
             packed = {row.key: fingerprint or NO_VECTOR for row, fingerprint in made}
             collection.store.put_vectors(collection.scope, FINGERPRINT, packed)
             stored = collection.read(batch, [FINGERPRINT])
-        for id, texture in stored.items():
+        for id, texture in sorted(stored.items()):
             if content := texture.vectors.get(FINGERPRINT):
                 same, fingerprint = files[texture.row.digest], unpacked(content)
                 size = int(fingerprint["width"]), int(fingerprint["height"])
