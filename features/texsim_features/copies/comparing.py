@@ -19,9 +19,8 @@ STARTS = 3
 REFINEMENTS = 8
 DAMPING = 0.7  # finite differences make a fine weave's slopes too gentle, and so the steps too long
 GREATEST_SHIFT = 0.22  # of an edge, as a share of the picture
-GREATEST_MISFIT = 0.25
-NOISE_A_STEP = 0.2
-SLOPE_WEIGHT = 1.0
+GREATEST_MISFIT = 0.55
+NOISE_A_STEP = 0.15
 _INNER = np.s_[5:-5, 5:-5]  # the pixels that are compared
 _AS_IT_IS = np.eye(2, 3, dtype=np.float32)
 
@@ -142,15 +141,16 @@ def _compared(whole: Miniature, part: Miniature, placement: Plane) -> Match | No
     if tint.std() > drift + 0.25 * part.chroma.std(axis=(0, 1)).max():
         return None
 
-    # Each difference counts against the contrast around it, so that the faces of tiles and planks
-    # count for as much as their joints.
+    # Resampling disturbs a picture where it is steep. The allowance grows slowly with the slope,
+    # so that the joints of tiles and planks do not excuse their faces.
     detail = _detail(luma)
     down, across = np.gradient((detail + part.detail) / 2)
-    contrast = SLOPE_WEIGHT * _blurred(down**2 + across**2, 1)[_INNER]
+    slopes = np.sqrt(_blurred(down**2 + across**2, 1)[_INNER]) + 1e-6
+    allowed = np.minimum(slopes / 2, 2 * slopes**2)
     squares = ((detail - part.detail) ** 2)[_INNER]
-    if np.mean(squares / (contrast + whole.noise**2 + part.noise**2)) > GREATEST_MISFIT:
+    if np.mean(squares / (allowed + whole.noise**2 + part.noise**2)) > GREATEST_MISFIT:
         return None
-    is_sure = bool(np.mean((squares + 1e-6) / (contrast + 1e-6)) < GREATEST_MISFIT)
+    is_sure = bool(np.mean(squares / allowed) < GREATEST_MISFIT)
     return Match(float(np.sqrt(np.mean(lighter**2) + np.mean(tint**2))), is_sure)
 
 
