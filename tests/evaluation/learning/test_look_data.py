@@ -15,8 +15,8 @@ from texsim_features.look.feature import embed, shipped_model
 from texsim_features.perceptual.ranker import load_model
 
 
-def vectors_of(paths):
-    return np.stack([extract(path, "look") for path in paths])
+def vectors_of(images):
+    return np.stack([extract(image, "look") for image in images])
 
 
 @pytest.fixture(scope="module")
@@ -46,6 +46,12 @@ def test_it_reports_its_cross_validated_score_not_its_fitted_one(research_data, 
 @pytest.mark.parametrize("name", ["pertex", "second"])
 def test_it_knows_the_other_images_that_it_was_fitted_to(paths, name):
     assert held_out_distances(shipped_model(), vectors_of(paths[name][::20])).fitted.all()
+
+
+@pytest.mark.parametrize("turn", [np.flipud, np.rot90])
+def test_it_knows_pertex_mirrored_and_turned(paths, turn):
+    copies = [turn(decode(path)) for path in paths["pertex"][::40]]
+    assert held_out_distances(shipped_model(), vectors_of(copies)).fitted.all()
 
 
 def test_it_finds_materials_that_it_never_saw_better_than_perceptual(research_data):

@@ -8,14 +8,14 @@ import typer
 from rich.progress import track
 
 from texsim_evaluation.learning.look.building import save_look
-from texsim_evaluation.learning.look.sources import read_sources
+from texsim_evaluation.learning.look.sources import read_sources, read_turns
 from texsim_features.look.feature import MODEL_PATH
 from texsim_numerics.vectors import Floats
 
 
 def rebuild(data: Path, out: Path = MODEL_PATH) -> None:
     """Fit `look` to a folder with material-samples/, pertex/ and swatches/."""
-    save_look(read_sources(data, _measuring), out)
+    save_look(read_sources(data, _measuring), read_turns(data, _measuring), out)
 
 
 def _measuring(name: str, measure: Callable[[Path], Floats], paths: Sequence[Path]) -> Floats:

@@ -22,6 +22,7 @@ from texsim_numerics.vectors import Floats
 _NOISE = 0.03
 _RIDGE = 1e-3
 _FARTHEST_COPY = 0.18  # any more, and other flat textures pass for thumbnails
+_STEPS = 128  # remembered appearances are rounded to this many a unit, so that they compress
 
 
 class Recipe(NamedTuple):
@@ -42,8 +43,7 @@ class TrainingSet(NamedTuple):
     """What one stage is fitted to. Each array is views x textures x statistics."""
 
     views: Floats  # the regression's rows, the judged images first
-    known: Floats  # the images that `held_out_distances` must recognise
-    own_kind: Floats
+    own_kind: Floats  # the images on which the stage should count
     other_kinds: list[Floats]
     judgements: Judgements
 
@@ -64,8 +64,13 @@ def build_look(sources: Sources) -> Model:
     return model
 
 
-def with_records(model: Model, sources: Sources) -> Model:
+def with_records(model: Model, sources: Sources, pertex_turns: Floats) -> Model:
     """The model that `build_look` made, remembering its textures for `held_out_distances`."""
+    original_and_thumbnail = [0, -1]
+    known = {
+        "shipped": np.concatenate([sources.pertex[original_and_thumbnail], pertex_turns]),
+        "materials": np.concatenate([sources.first[original_and_thumbnail], sources.second[:1]]),
+    }
     for name, data in _training_sets(sources).items():
         stage = ranker.stages(model)[name]
         appearance, z = read(model, data.views)
@@ -75,15 +80,15 @@ def with_records(model: Model, sources: Sources) -> Model:
             others = data.judgements.subset(compress(data.judgements.ids, rows))
             refitted = _regression(z[:, rows], appearance.shape[-1], others, RECIPES[name])
             without.append(stage["weight"] * ranker.placed({**stage, **refitted}, z[0]))
-        seen = read(model, data.known).appearance
+        seen = np.round(read(model, known[name]).appearance * _STEPS) / _STEPS
         final = ranker.placed(stage, z[0])
         memory = record(seen, [_FARTHEST_COPY] * len(seen), folds, final, without)
         model = ranker.with_stage(model, name, {**stage, **memory})
     return model
 
 
-def save_look(sources: Sources, path: Path) -> None:
-    arrays = halved(with_records(build_look(sources), sources))
+def save_look(sources: Sources, pertex_turns: Floats, path: Path) -> None:
+    arrays = halved(with_records(build_look(sources), sources, pertex_turns))
     arrays["pattern axes"] = arrays["pattern axes"].astype(np.int8)
     np.savez_compressed(path, allow_pickle=False, **arrays)
 
@@ -94,14 +99,12 @@ def _training_sets(sources: Sources) -> dict[str, TrainingSet]:
     return {
         "shipped": TrainingSet(
             views=pertex[:2],
-            known=pertex[[0, -1]],
             own_kind=pertex,
             other_kinds=[materials, swatches],
             judgements=sources.pertex_judgements,
         ),
         "materials": TrainingSet(
             views=np.stack([first[0], first[1], second[0]]),
-            known=np.stack([first[0], first[-1], second[0]]),
             own_kind=materials,
             other_kinds=[pertex, swatches],
             judgements=sources.material_judgements,

@@ -14,7 +14,7 @@ from scipy.spatial.distance import cdist
 from texsim_evaluation.judgements import Judgements
 from texsim_evaluation.learning.look.retakes import recoloured, retake
 from texsim_evaluation.learning.shipping import read_pertex
-from texsim_evaluation.learning.views import Pixels, as_jpeg
+from texsim_evaluation.learning.views import Pixels, as_jpeg, turns_of
 from texsim_features import Picture, decode
 from texsim_features.look.statistics import look_statistics
 from texsim_features.perceptual.ranker import joined
@@ -73,6 +73,15 @@ def read_sources(data: Path, measuring: Measuring) -> Sources:
         material_judgements=read_ratings(data),
         pertex_judgements=read_pertex(data / "pertex")[1],
     )
+
+
+def read_turns(data: Path, measuring: Measuring) -> Floats:
+    """Pertex mirrored and turned, as views x textures x statistics."""
+
+    def measure(path: Path) -> Floats:
+        return np.stack([statistics_of(turn) for turn in turns_of(decode(path))])
+
+    return measuring("pertex turns", measure, image_paths(data)["pertex"]).swapaxes(0, 1)
 
 
 def image_paths(data: Path) -> dict[str, list[Path]]:
