@@ -80,7 +80,7 @@ def with_records(model: Model, sources: Sources, pertex_turns: Floats) -> Model:
             others = data.judgements.subset(compress(data.judgements.ids, rows))
             refitted = _regression(z[:, rows], appearance.shape[-1], others, RECIPES[name])
             without.append(stage["weight"] * ranker.placed({**stage, **refitted}, z[0]))
-        seen = np.round(read(model, known[name]).appearance * _STEPS) / _STEPS
+        seen = np.round(read(model, known[name]).appearance * _STEPS) / np.float32(_STEPS)
         final = ranker.placed(stage, z[0])
         memory = record(seen, [_FARTHEST_COPY] * len(seen), folds, final, without)
         model = ranker.with_stage(model, name, {**stage, **memory})
