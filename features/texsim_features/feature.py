@@ -80,8 +80,15 @@ class Feature:
     @cached_property
     def identity(self) -> str:
         """A digest of all that decides the vector. Compare vectors only when theirs are equal."""
+        return self._digest(self.definition.version, READING_VERSION)
+
+    @cached_property
+    def meaning(self) -> str:
+        """A digest of what the vector's numbers stand for: a change to decoding leaves it alone."""
+        return self._digest(self.definition.version)
+
+    def _digest(self, *versions: int) -> str:
         settings = sorted({**self.arguments, **self.chosen}.items())
-        versions = self.definition.version, READING_VERSION
         digest = hashlib.sha256(repr((self.name, versions, settings)).encode())
         for name, array in sorted((self.model or {}).items()):
             if name != TRAINED_AT:

@@ -4,11 +4,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from texsim.rankers import parse_ranker
 from texsim_cli import output
 from texsim_cli.target import Dask, Target, with_target
 
 if TYPE_CHECKING:
-    from texsim_client import Operation
+    from texsim_client import Collection, Operation, Training
 
 app = typer.Typer()
 group = typer.Typer(help="Watch and cancel long work.", no_args_is_help=True)
@@ -21,22 +22,52 @@ def train(
     target: Target,
     truth: Annotated[str, typer.Option(metavar="NAME", help="Fit the ranker to this truth.")] = "",
     feature: Annotated[
-        str, typer.Option(metavar="F", help="[default: the collection's first that suits]")
-    ] = "",
+        list[str] | None,
+        typer.Option(metavar="F", help="A feature or a mix. [default: the collection's ranker]"),
+    ] = None,
+    undo: Annotated[
+        bool, typer.Option("--undo", help="Put back what the last training replaced.")
+    ] = False,
     dask: Dask = None,
 ) -> None:
     """Fit the collection's own ranker to judgements, or its own texton dictionary."""
+    if undo and (truth or feature):
+        raise typer.BadParameter("--undo takes neither --truth nor --feature")
     with target.connect(dask) as client:
-        training = output.wait_for(client, client.train(feature, truth=truth)).training
+        if undo:
+            output.wait_for(client, client.undo_training())
+            _print_undone(client.get_collection(), target.json)
+            return
+        training = output.wait_for(client, client.train(feature or (), truth=truth)).training
     assert training is not None
-    if target.json:
+    _print_training(training, target.json)
+
+
+def _print_undone(collection: "Collection", as_json: bool) -> None:
+    if as_json:
+        output.print_json(collection)
+    else:
+        output.say(f"undone; searches use {collection.ranker}")
+
+
+def _print_training(training: "Training", as_json: bool) -> None:
+    if as_json:
         output.print_json(training)
         return
     output.say(f"{training.feature}: fitted to {output.counted(training.textures, 'texture')}")
     if training.measure:
         scores = f"{training.before:.3f} before, {training.after:.3f} after"
         output.say(f"cross-validated {training.measure}: {scores}")
-    output.say("now in use" if training.replaced else "not clearly better, so the old ranker stays")
+    if not training.replaced:
+        output.say("not clearly better, so the old ranker stays")
+        return
+    if training.feature in parse_ranker(training.ranker):
+        output.say("now in use")
+    else:
+        output.say(
+            f"now in use with --feature {training.feature}; the default is {training.ranker}"
+        )
+    output.say("to go back: texsim train --undo")
 
 
 @group.command("list")

@@ -37,23 +37,33 @@ def held_out_distances(model: Model | None, vectors: NDArray[Any]) -> HeldOut | 
 
 def honest_squared_distances(model: Model, vectors: Floats) -> tuple[Floats, NDArray[np.bool_]]:
     """Squared distances add up over a vector's parts, so each stage can use its own folds."""
-    start = vectors.shape[1] - sum(each["coefficients"].shape[1] for each in stages(model).values())
+    start = appearance_length(model, vectors.shape[1])
     appearance = vectors[:, :start]
     total, fitted = squared_distances(appearance, appearance), np.zeros(len(vectors), bool)
     for stage in stages(model).values():
         part = vectors[:, start : start + stage["coefficients"].shape[1]]
         start += part.shape[1]
-        original = _originals(stage, appearance)
-        known = original >= 0
-        total[~known] += squared_distances(part[~known], part)
-        for fold, places in enumerate(stage["held out"]):
-            unseen = np.where(known[:, None], places[original], part)
-            queries = known & (stage["folds"][original] == fold)
-            total[queries] += squared_distances(unseen[queries], unseen)
-            total[queries] *= stage["stretch"][fold]
-        fitted |= known
+        fitted |= add_stage(total, stage, part, appearance)
     np.fill_diagonal(total, 0)
     return total, fitted
+
+
+def appearance_length(model: Model, length: int) -> int:
+    """How much of a vector comes before the parts that were fitted to judgements."""
+    return length - sum(int(stage["coefficients"].shape[1]) for stage in stages(model).values())
+
+
+def add_stage(total: Floats, stage: Model, part: Floats, appearance: Floats) -> NDArray[np.bool_]:
+    """Add a stage's held-out squared distances to `total`. Gives the textures that it has seen."""
+    original = _originals(stage, appearance)
+    known = original >= 0
+    total[~known] += squared_distances(part[~known], part)
+    for fold, places in enumerate(stage["held out"]):
+        unseen = np.where(known[:, None], places[original], part)
+        queries = known & (stage["folds"][original] == fold)
+        total[queries] += squared_distances(unseen[queries], unseen)
+        total[queries] *= stage["stretch"][fold]
+    return known
 
 
 def _originals(stage: Model, appearance: Floats) -> Integers:

@@ -1,5 +1,7 @@
 """Judgements of any form -> a point for each texture, for the regression to aim at."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy import optimize, sparse, special
@@ -20,21 +22,26 @@ _TRIALS_A_PAIR = 3
 _MAP_DIMENSIONS = 12
 _SLACK = 0.1  # the variance of a move that no neighbour shares
 _STEPS = 40
+_MIX_PULL = 0.1
+_FLAT = 1e-3  # a part with less variance, such as hue among grey images, is rounding error
 
 
-def target_points(judgements: Judgements, vectors: Floats) -> Floats:
-    """Where judgements leave gaps, the textures start from `vectors`."""
+def target_points(judgements: Judgements, vectors: Floats, cues: Sequence[Floats] = ()) -> Floats:
+    """Where judgements leave gaps, the textures start from `vectors`, and from those of `cues`
+    that people seem to have gone by."""
     one_way = (1 - judgements.similarity).astype(np.float32)
     stated = (np.fmin(one_way, one_way.T) + np.fmax(one_way, one_way.T)) / 2
     if len(judgements.trials):
-        return _affinity_components(
-            _ordinal_distances(judgements.trials, vectors), _WIDTH_FOR_TRIALS
-        )
-    if np.isnan(stated).any():
+        trials, width = judgements.trials, _WIDTH_FOR_TRIALS
+    elif np.isnan(stated).any():
         pairs = int(np.isfinite(stated).sum() - len(stated)) // 2
-        trials = derive_trials(judgements.similarity, min(_TRIALS_A_PAIR * pairs, _MAX_TRIALS))
-        return _affinity_components(_ordinal_distances(trials, vectors), _WIDTH)
-    return _affinity_components(stated, _WIDTH)
+        count = min(_TRIALS_A_PAIR * pairs, _MAX_TRIALS)
+        trials, width = derive_trials(judgements.similarity, count), _WIDTH
+    else:
+        return _affinity_components(stated, _WIDTH)
+    trials = np.random.default_rng(0).permutation(trials)[:_MAX_TRIALS]
+    points = _ordinal_map(trials, _best_mix(trials, [vectors, *cues]) if cues else vectors)
+    return _affinity_components(np.sqrt(squared_distances(points, points)), width)
 
 
 def _affinity_components(dissimilarity: Floats, relative_width: float) -> Floats:
@@ -54,9 +61,26 @@ def _affinity_components(dissimilarity: Floats, relative_width: float) -> Floats
     return points
 
 
-def _ordinal_distances(trials: Integers, vectors: Floats) -> Floats:
-    points = _ordinal_map(np.random.default_rng(0).permutation(trials)[:_MAX_TRIALS], vectors)
-    return np.sqrt(squared_distances(points, points))
+def _best_mix(trials: Integers, parts: Sequence[Floats]) -> Floats:
+    """The parts end to end, weighted by a logistic regression so that the trials come out right.
+
+    With few trials, the first part stands alone.
+    """
+    parts = [part / np.sqrt(2 * part.var(axis=0).sum() + _FLAT) for part in parts]
+    a, b, c, d = trials.T
+    distances = (np.sqrt(squared_distances(part, part)) for part in parts)
+    excesses = np.column_stack([each[a, b] - each[c, d] for each in distances])
+    start = np.eye(len(parts))[0]
+
+    def loss(weights: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
+        excess, moved = excesses @ weights, weights - start
+        value = np.logaddexp(0, excess).sum() + _MIX_PULL * moved @ moved
+        return value, special.expit(excess) @ excesses + 2 * _MIX_PULL * moved
+
+    bounds = optimize.Bounds(0, np.inf)
+    weights = optimize.minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds).x
+    mixed = [weight * part for weight, part in zip(weights, parts, strict=True) if weight]
+    return np.hstack(mixed or parts[:1], dtype=np.float32)
 
 
 def _ordinal_map(trials: Integers, vectors: Floats) -> Floats:

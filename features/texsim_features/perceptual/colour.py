@@ -47,6 +47,14 @@ def mean_and_spread(vectors: Floats) -> tuple[Floats, Floats]:
     return lab, np.linalg.norm(quantiles - means, axis=(-2, -1))
 
 
+def lightness_spread(vectors: Floats) -> Floats:
+    """The standard deviation of L, by the covariance that best fits the ten directions' own."""
+    quantiles = vectors.reshape(*vectors.shape[:-1], QUANTILES, len(_DIRECTIONS))
+    products = np.einsum("ni,nj->nij", _DIRECTIONS, _DIRECTIONS).reshape(len(_DIRECTIONS), -1)
+    variances = LENGTH * quantiles.var(axis=-2) @ np.linalg.pinv(products, rtol=1e-4)[0]
+    return np.asarray(np.sqrt(np.maximum(variances, 0)), np.float32)
+
+
 def small_rgb(pixels: NDArray[Any], side: int) -> Floats:
     """Decoded pixels as RGB in 0..1, with the shorter side scaled to `side`."""
     white = np.iinfo(pixels.dtype).max if pixels.dtype.kind == "u" else 1

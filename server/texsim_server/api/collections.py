@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from texsim.errors import FailedPrecondition, NotFound
+from texsim.errors import NotFound
 from texsim.rankers import parse_ranker
 from texsim.v1.collections import Catalogue, Collection, CollectionPage, SuppliedFeature
 from texsim.v1.operations import Operation
@@ -11,6 +11,7 @@ from texsim_features import DEFAULT_SIZE
 from texsim_server.api.catalogue import feature_infos
 from texsim_server.collections.config import DEFAULT_FEATURES, check_weights, new_entries
 from texsim_server.collections.training import plan_training
+from texsim_server.collections.undoing import plan_undo
 from texsim_server.collections.updates import plan_update
 from texsim_server.service import Service
 from texsim_server.serving import limits
@@ -75,7 +76,7 @@ class CollectionsApi:
 
     def undo_training(self, collection: str) -> Operation:
         found = self._collections.get(collection)
-        raise FailedPrecondition(f"collection {found.name!r} has no training to undo")
+        return self._operations.submit(found, plan_undo(found))
 
     def list_features(self) -> Catalogue:
         return Catalogue(feature_infos())

@@ -17,7 +17,7 @@ from texsim.errors import (
 )
 from texsim.v1.collections import SuppliedFeature
 from texsim.v1.textures import as_vector
-from texsim_features import FeatureError, SparseVector
+from texsim_features import FeatureError, SparseVector, head
 from texsim_server.backups.file import END, FORMAT_VERSION, Part, Texture, damaged
 from texsim_server.collections.collection import Collection
 from texsim_server.collections.config import Config, FeatureEntry, supplied_entry
@@ -134,8 +134,11 @@ def _check_config(config: Config) -> None:
     identities = {entry.identity for entry in config.features}
     if not 0 < len(names) == len(identities) == len(config.features):
         raise damaged("a collection has no feature, or has one twice")
-    for entry in config.features:
+    for entry in (*config.features, *config.kept_for_undo):
         _check_entry(entry)
+    for entry in config.features:
+        if entry.head and not set(entry.head.inputs) <= set(config.features):
+            raise damaged(f"{entry.name[:80]!r} is computed from a feature that is not there")
     try:
         config.weights("")
     except (FeatureError, TexsimError) as error:
@@ -166,6 +169,8 @@ def _identity_of(feature: StoredFeature) -> str:
     try:
         if feature.extractor and feature.extractor.metric != feature.metric:
             raise damaged(f"{feature.name} has the wrong metric")
+        if feature.head_model is not None:
+            head.length(feature.head_model)
         return feature.identity
     except (FeatureError, TexsimError):
         raise

@@ -83,11 +83,18 @@ class Collection:
 
     def describe(self) -> api.Collection:
         features = [
-            api.CollectionFeature(e.name, e.metric, e.identity, bool(e.model), bool(e.supplied_as))
-            for e in self.config.features
+            api.CollectionFeature(
+                entry.name,
+                entry.metric,
+                entry.identity,
+                trained=bool(entry.model),
+                supplied=bool(entry.supplied_as),
+                inputs=[each.name for each in entry.head.inputs] if entry.head else [],
+            )
+            for entry in self.config.features
         ]
-        count = self.store.count(self.scope)
-        return api.Collection(self.name, self.size, features, count, self.ranker().name)
+        count, ranker = self.store.count(self.scope), self.ranker().name
+        return api.Collection(self.name, self.size, features, count, ranker, self.config.can_undo)
 
     def features(self) -> list[StoredFeature]:
         return [self.feature_of(entry) for entry in self.config.features]
@@ -96,6 +103,9 @@ class Collection:
         return self._features.get(entry) or self._features.setdefault(
             entry, StoredFeature(entry, self.config, self.store, self.cache)
         )
+
+    def is_stale(self, entry: FeatureEntry) -> bool:
+        return StoredFeature(entry, self.config, self.store, self.cache).is_stale
 
     def feature(self, name: str = "") -> StoredFeature:
         """By default, the heaviest in the collection's ranker."""

@@ -31,6 +31,37 @@ class FeatureEntry:
     supplied_as: str = ""  # the identity of a feature whose vectors clients bring
     length: int = 0
     sparse: bool = False
+    head: "HeadEntry | None" = None  # for a feature that is computed from the vectors of others
+
+
+@dataclass(frozen=True)
+class HeadEntry:
+    inputs: tuple[FeatureEntry, ...]
+    meanings: tuple[str, ...]  # of the inputs, when it was trained
+    ranker: str  # what it was trained on top of, and what searches return to when it goes
+
+
+@dataclass(frozen=True)
+class TrainingReport:
+    feature: str
+    textures: int
+    replaced: bool
+    measure: str = ""
+    before: float | None = None
+    after: float | None = None
+    truth: str = ""
+    ranker: str = ""
+
+
+@dataclass(frozen=True)
+class LastTraining:
+    """What it changed, so that it can be undone. Once it has been, both lists are empty."""
+
+    name: str
+    report: TrainingReport
+    added: tuple[FeatureEntry, ...]
+    removed: tuple[FeatureEntry, ...]
+    old_ranker: str
 
 
 @dataclass(frozen=True)
@@ -41,6 +72,34 @@ class Config:
     features: tuple[FeatureEntry, ...]
     ranker: str = ""  # the default of searches; if empty, the first feature
     is_normalised: bool = False  # whether ids and metadata are in NFC, unlike those of format 1
+    last_training: LastTraining | None = None
+
+    @property
+    def can_undo(self) -> bool:
+        return bool(self.last_training and self.last_training.added)
+
+    @property
+    def kept_for_undo(self) -> tuple[FeatureEntry, ...]:
+        return self.last_training.removed if self.last_training else ()
+
+    @property
+    def head_entry(self) -> FeatureEntry | None:
+        """A collection has one at most."""
+        return next((entry for entry in self.features if entry.head), None)
+
+    @property
+    def default_ranker(self) -> str:
+        return self.ranker or self.features[0].name
+
+    def without_head(self, ranker: str) -> str:
+        """The ranker, with what the head was trained on top of in the head's place."""
+        weights, entry = parse_ranker(ranker), self.head_entry
+        if entry is None or entry.head is None or entry.name not in weights:
+            return ranker
+        weight, base = weights.pop(entry.name), entry.head.ranker
+        if not weights:
+            return base
+        return ranker_text({**weights, base: weights.get(base, 0) + weight / _total(base)})
 
     def entry(self, name: str) -> FeatureEntry:
         """By its spec, or by the set's name if only one feature has it."""
@@ -59,7 +118,7 @@ class Config:
 
     def weights(self, ranker: RankerLike) -> dict[FeatureEntry, float]:
         """The features that count, the heaviest first. By default, of the collection's ranker."""
-        given = parse_ranker(ranker) or parse_ranker(self.ranker or self.features[0].name)
+        given = parse_ranker(ranker) or parse_ranker(self.default_ranker)
         limits.check_count(given, "features", limits.MAX_FEATURES)
         weights: dict[FeatureEntry, float] = {}
         for name, weight in given.items():
@@ -73,6 +132,10 @@ class Config:
             return self
         weights = {entry.name: weight for entry, weight in self.weights(ranker).items()}
         return replace(self, ranker=ranker_text(weights))
+
+
+def _total(ranker: str) -> float:
+    return sum(parse_ranker(ranker).values())
 
 
 def configs_in(store: RecordStore) -> Records[Config]:

@@ -8,14 +8,14 @@ from contextlib import ExitStack
 import numpy as np
 
 from texsim.errors import Cancelled
-from texsim_server.collections.features import StoredFeature
+from texsim_features import Vector
+from texsim_server.collections.features import StoredFeature, sources_of
 from texsim_server.collections.originals import Originals
 from texsim_server.collections.snapshot import Snapshot
 from texsim_server.collections.table import DELETED, Table
 from texsim_server.serving.admission import long_wait
 from texsim_server.serving.cancellation import checkpoint, holding
 from texsim_server.stores.protocol import Keys, Page, Store, StoredTexture, to_json
-from texsim_server.stores.vectors import unpack
 
 LOG_STEP = 500  # textures
 LOG_READS = 4  # for one snapshot, so that endless deletions cannot hold up a search
@@ -113,9 +113,14 @@ class Follower:
 
         removed = [key for id, key in old_keys.items() if id not in rows or rows[id].key != key]
         for feature in list(self._followed):
-            vectors = {t.row.key: t.vectors.get(feature.identity) for t in textures.values()}
+            stored = {
+                source.identity: {
+                    t.row.key: t.vectors.get(source.identity) for t in textures.values()
+                }
+                for source in feature.sources
+            }
             try:
-                _change_index(feature, removed, vectors)
+                _change_index(feature, removed, feature.from_stored(stored))
             except Exception:
                 log.exception("cannot update an index", extra={"feature": feature.name})
                 self._followed.remove(feature)  # the next search by it opens it again
@@ -125,8 +130,9 @@ class Follower:
 
     def _read(self, ids: Sequence[str]) -> dict[str, StoredTexture]:
         """With their vectors. One that was ingested while the features changed may lack some."""
-        identities = [feature.identity for feature in self._followed]
-        extractors = [feature.extractor for feature in self._followed if feature.extractor]
+        sources = sources_of(self._followed)
+        identities = [source.identity for source in sources]
+        extractors = [source.extractor for source in sources if source.extractor]
         needed = {extractor.identity for extractor in extractors}
         textures: dict[str, StoredTexture] = {}
         while ids:
@@ -163,6 +169,7 @@ class Follower:
             if np.count_nonzero(index.contains(table.keys())) < len(index):
                 _change_index(feature, np.setdiff1d(index.keys(), table.keys()).tolist(), {})
         keys = _unindexed(table.keys(), features).tolist()
+        sources = {source.identity: source for source in sources_of(features)}
         start, step, extracted = 0, EXTRACTION_STEP, 0
         while start < len(keys):
             checkpoint()
@@ -170,15 +177,17 @@ class Follower:
                 progress("extracting" if extracted else "indexing", start, len(keys))
             part = keys[start : start + step]
             start += step
-            stored = {f: self._store.vectors(self._scope, f.identity, part) for f in features}
+            stored = {name: self._store.vectors(self._scope, name, part) for name in sources}
             lacking = {
-                f: f.extractor for f in features if f.extractor and len(stored[f]) < len(part)
+                name: source.extractor
+                for name, source in sources.items()
+                if source.extractor and len(stored[name]) < len(part)
             }
-            ids = [table.id_of(k) for k in part if any(k not in stored[f] for f in lacking)]
+            ids = [table.id_of(k) for k in part if any(k not in stored[name] for name in lacking)]
             extracted += self._originals.extract(list(lacking.values()), ids)
-            stored |= {f: self._store.vectors(self._scope, f.identity, part) for f in lacking}
-            for feature, vectors in stored.items():
-                _change_index(feature, [], vectors)
+            stored |= {name: self._store.vectors(self._scope, name, part) for name in lacking}
+            for feature in features:
+                _change_index(feature, [], feature.from_stored(stored))
             size = sum(len(vector) for vectors in stored.values() for vector in vectors.values())
             fitting = min(LOAD_BYTES * len(part) // (size + 1), 2 * step, 4096)
             step = EXTRACTION_STEP if lacking else max(fitting, 16)
@@ -199,8 +208,7 @@ def _unindexed(keys: Keys, features: Sequence[StoredFeature]) -> Keys:
 
 
 def _change_index(
-    feature: StoredFeature, removed: Sequence[int], packed: Mapping[int, bytes | None]
+    feature: StoredFeature, removed: Sequence[int], vectors: Mapping[int, Vector]
 ) -> None:
-    vectors = {key: unpack(content) for key, content in packed.items() if content}
     if removed or vectors:
         feature.index.replace(removed, list(vectors), list(vectors.values()))

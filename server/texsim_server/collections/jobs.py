@@ -6,7 +6,9 @@ from typing import Any, Literal
 
 from texsim.errors import Failure
 from texsim.v1 import operations as api
-from texsim_server.collections.training import Train, TrainingReport
+from texsim_server.collections.config import TrainingReport
+from texsim_server.collections.training import Train
+from texsim_server.collections.undoing import Undo
 from texsim_server.collections.updates import Update
 
 
@@ -35,7 +37,7 @@ class JobStatus:
 class Job:
     operation: JobStatus
     scope: str
-    work: Train | Update
+    work: Train | Undo | Update
     cancelled: bool = False
     attempts: int = 0  # starts that ended with the process, so that a fatal job cannot loop
 

@@ -15,6 +15,7 @@ from texsim_server.collections.follower import Progress
 from texsim_server.collections.jobs import Job, JobError, JobStatus
 from texsim_server.collections.registry import CollectionRegistry
 from texsim_server.collections.training import Train, train
+from texsim_server.collections.undoing import Undo, undo
 from texsim_server.collections.updates import Update, apply_update, sweep
 from texsim_server.serving.cancellation import checkpoint, wanted
 from texsim_server.serving.failures import failure_of
@@ -27,6 +28,7 @@ REPORT_SECONDS = 0.25
 MAX_ATTEMPTS = 3
 KEPT = 200
 UPGRADE = "upgrade"  # the kind of update that adds whichever features are outdated when it runs
+_KINDS = {Train: "train", Undo: "undo", Update: "update"}
 _UNFINISHED = (
     "operation %s is unfinished: it goes on while `texsim serve` runs, "
     "and `texsim operation cancel %s` ends it"
@@ -58,8 +60,10 @@ class Operations:
         self._scheduler = threading.Thread(target=self._schedule, name="operations", daemon=True)
         self._scheduler.start()
 
-    def submit(self, collection: Collection, work: Train | Update, kind: str = "") -> Operation:
-        kind = kind or ("train" if isinstance(work, Train) else "update")
+    def submit(
+        self, collection: Collection, work: Train | Undo | Update, kind: str = ""
+    ) -> Operation:
+        kind = kind or _KINDS[type(work)]
         name = name_by_time()
         status = JobStatus(name, collection.name, kind, "running", datetime.now(UTC))
         job = Job(status, collection.scope, work)
@@ -188,6 +192,8 @@ class Operations:
         collection, progress = self._collection(job), self._progress(job.operation.name)
         if isinstance(job.work, Train):
             return {"training": train(collection, job.work, progress)}
+        if isinstance(job.work, Undo):
+            return {"unreadable": undo(collection, job.work, progress)}
         update = job.work
         if job.operation.kind == UPGRADE:
             update = Update(tuple(f.entry for f in collection.features() if f.is_outdated))

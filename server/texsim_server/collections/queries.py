@@ -7,7 +7,7 @@ from texsim.errors import FailedPrecondition, InvalidArgument
 from texsim.v1.textures import Query
 from texsim_features import Region, Vector
 from texsim_server.collections.collection import Collection
-from texsim_server.collections.features import StoredFeature
+from texsim_server.collections.features import StoredFeature, sources_of
 from texsim_server.collections.snapshot import Snapshot
 from texsim_server.extraction.executors import extract_all
 from texsim_server.extraction.images import image_file
@@ -39,18 +39,19 @@ def query_vectors(
     if query.id is None and query.image is None:
         raise InvalidArgument("a query needs an image, an id or a vector")
 
-    for feature in features:
-        if feature.extractor is None:
-            raise InvalidArgument(
-                f"the server cannot compute {feature.name}: query by vector or id"
-            )
-    extractors = [feature.extractor for feature in features if feature.extractor]
+    sources = sources_of(features)
+    for source in sources:
+        if source.extractor is None:
+            raise InvalidArgument(f"the server cannot compute {source.name}: query by vector or id")
+    extractors = [source.extractor for source in sources if source.extractor]
     region = Region(*astuple(query.region)) if query.region else None
     id = None if query.id is None else collection.row(query.id).id
     with collection.cpu_slot():
         checkpoint()
         image = image_file(query.image) if query.image else collection.original(id or "")
-        return QueryVectors(extract_all(extractors, image, collection.size, region), id)
+        extracted = extract_all(extractors, image, collection.size, region)
+    found = {source.identity: vector for source, vector in zip(sources, extracted, strict=True)}
+    return QueryVectors([feature.vector_from(found) for feature in features], id)
 
 
 def _indexed(
@@ -69,20 +70,22 @@ def _indexed(
 
 
 def _stored(collection: Collection, id: str, features: Sequence[StoredFeature]) -> QueryVectors:
-    identities = [feature.identity for feature in features]
+    sources = sources_of(features)
+    identities = [source.identity for source in sources]
     texture = collection.texture(id, identities)
-    lacking = [f.extractor for f in features if f.extractor and f.identity not in texture.vectors]
+    lacking = [f.extractor for f in sources if f.extractor and f.identity not in texture.vectors]
     if lacking:
         collection.originals.extract(lacking, [texture.row.id])
         texture = collection.texture(id, identities)
+    found = {name: unpack(content) for name, content in texture.vectors.items() if content}
     for feature in features:
-        if not texture.vectors.get(feature.identity):
+        if not any(source.identity in found for source in feature.sources):
             raise _lacking(id, feature)
-    return QueryVectors([unpack(texture.vectors[name]) for name in identities], texture.row.id)
+    return QueryVectors([feature.vector_from(found) for feature in features], texture.row.id)
 
 
 def _lacking(id: str, feature: StoredFeature) -> FailedPrecondition:
-    needed = "an image that can be read" if feature.extractor else "its vector"
+    needed = "an image that can be read" if feature.sources[0].extractor else "its vector"
     return FailedPrecondition(
         f"texture {id!r} was ingested without what {feature.name} needs: {needed}"
     )

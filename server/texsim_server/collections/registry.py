@@ -15,6 +15,7 @@ from texsim_server.collections.collection import Collection, Resources
 from texsim_server.collections.config import Config, FeatureEntry, check_weights, configs_in
 from texsim_server.collections.editing import normalise_stored_text
 from texsim_server.collections.renaming import finish_renames
+from texsim_server.collections.updates import drop_stale_head
 from texsim_server.serving import limits
 from texsim_server.serving.cancellation import holding
 from texsim_server.stores.protocol import SERVER, LostOriginal
@@ -156,6 +157,7 @@ class CollectionRegistry:
 def _brought_up_to_date(collection: Collection) -> Collection:
     """Finish what a crash cut short, and take the step from format 1 that all stores share."""
     try:
+        drop_stale_head(collection)
         finish_renames(collection)
         if not collection.config.is_normalised:
             normalise_stored_text(collection)

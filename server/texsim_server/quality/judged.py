@@ -1,6 +1,6 @@
 """The judged textures of a collection, and the distances between them that its searches use."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
 from typing import TYPE_CHECKING
@@ -16,14 +16,14 @@ from texsim_evaluation.judgements import Floats
 from texsim_features import Picture, SparseVector, Vector
 from texsim_features.picture import LEVELS
 from texsim_server.collections.collection import Collection
-from texsim_server.collections.features import StoredFeature
+from texsim_server.collections.features import StoredFeature, unpacked
 from texsim_server.collections.ranking import Ranker
 from texsim_server.collections.snapshot import Snapshot
 from texsim_server.quality.truths import judgements_of
 from texsim_server.serving.cancellation import checkpoint
 
 if TYPE_CHECKING:
-    from texsim_evaluation.learning.held_out import HeldOut
+    from texsim_evaluation.learning import HeldOut, Input
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +49,12 @@ class Judged:
         if missing := [id for id in truth.ids if id not in keys]:
             truth = truth.subset(id for id in truth.ids if id in keys)
         return cls(truth, [keys[id] for id in truth.ids], missing, collection, snapshot)
+
+    def among(self, kept: Iterable[int]) -> "Judged":
+        """Only the textures at these positions."""
+        kept = list(kept)
+        truth = self.truth.subset(self.truth.ids[place] for place in kept)
+        return replace(self, truth=truth, keys=[self.keys[place] for place in kept])
 
     @property
     def present(self) -> float:
@@ -81,7 +87,7 @@ class Judged:
             index = self.snapshot.index(stored)
             held = index.contains(self.keys)
             keys = list(compress(self.keys, held))
-            if (held_out := _held_out(stored, index, keys)) is None:
+            if (held_out := _held_out(self.collection, stored, index, keys)) is None:
                 continue
             fitted_counts[stored.name] = int(held_out.fitted.sum())
             # The fitted part's distances give way to those of models that had not seen the query.
@@ -114,10 +120,27 @@ class Judged:
         return self.snapshot.index(stored)
 
 
+def head_input(collection: Collection, source: StoredFeature, keys: Sequence[int]) -> "Input":
+    from texsim_evaluation.learning import Input  # slow to import
+
+    vectors = unpacked(collection.store.vectors(collection.scope, source.identity, keys), keys)
+    model = source.extractor.model if source.extractor else None
+    return Input(source.name, source.metric, vectors, model=model)
+
+
 def _held_out(
-    stored: StoredFeature, index: texsim_indexes.Snapshot, keys: Sequence[int]
+    collection: Collection,
+    stored: StoredFeature,
+    index: texsim_indexes.Snapshot,
+    keys: Sequence[int],
 ) -> "HeldOut | None":
     """None unless the feature is a ranker that was fitted to some of these textures."""
+    if stored.head_model is not None and keys:
+        from texsim_evaluation.learning import held_out_head  # slow to import
+
+        inputs = [head_input(collection, each, keys) for each in stored.inputs]
+        held_out = held_out_head(stored.head_model, inputs)
+        return held_out if held_out.fitted.any() else None
     feature = stored.extractor
     learning = feature.definition.learning if feature else None
     if feature is None or feature.model is None or learning is None or learning.fit or not keys:

@@ -9,7 +9,7 @@ from scipy import ndimage, optimize
 from scipy.spatial.distance import cdist
 
 from texsim_evaluation import JudgementError, Judgements, g_and_m
-from texsim_evaluation.learning import held_out_distances, relevance, train_ranker, training
+from texsim_evaluation.learning import held_out_distances, relevance, train_ranker, validation
 from texsim_evaluation.learning.__main__ import rebuild
 from texsim_evaluation.learning.views import as_jpeg
 from texsim_evaluation.measures.trials import derive_trials
@@ -146,7 +146,7 @@ def test_a_texture_s_own_judgements_never_reach_its_held_out_distances(samples):
 
 
 def test_past_the_limit_it_learns_from_some_of_the_textures(samples, monkeypatch):
-    monkeypatch.setattr(training, "MAX_TEXTURES", 40)
+    monkeypatch.setattr(validation, "MAX_TEXTURES", 40)
     trained = train(samples, classes())
     assert trained.better
     assert len(trained.model["own centres"]) == 40
@@ -180,7 +180,7 @@ def test_a_handful_of_arbitrary_answers_gives_a_usable_model_or_a_reason(
             Judgements.from_pairs(ratings) if rated else Judgements.from_pair_of_pairs(shown),
         )
     except JudgementError:
-        assert rated or count < training.MIN_TRIALS
+        assert rated or count < validation.MIN_TRIALS
     else:
         assert 0 <= trained.after <= 1
         assert np.isfinite(vectors_of(trained.model, samples)).all()

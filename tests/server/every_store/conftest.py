@@ -1,5 +1,5 @@
 import secrets
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 
 import pytest
 
@@ -48,3 +48,18 @@ def other(servers, name):
     """A client of the same collection, on the other replica."""
     with Client(servers[1].address, collection=name) as connected:
         yield connected
+
+
+@pytest.fixture
+def started(store_settings, tmp_path, name):
+    """Starts the server on one data folder, and gives it with a client."""
+
+    @contextmanager
+    def start(**settings):
+        with (
+            local_server(tmp_path, **store_settings, **settings) as server,
+            Client(server.address, collection=name) as client,
+        ):
+            yield server, client
+
+    return start

@@ -4,12 +4,11 @@ import hashlib
 import threading
 import unicodedata
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from dataclasses import replace
 
 import pytest
 
-from tests.servers import local_server, pattern, png
+from tests.servers import pattern, png
 from tests.trust.waiting import until
 from texsim_client import Cancelled, Client, FailedPrecondition, Item, Unavailable, query
 from texsim_features import registry
@@ -20,21 +19,6 @@ from texsim_server.serving.precedence import searches
 from texsim_server.stores.protocol import SERVER, Row, Write, new_key
 
 IMAGES = [png(pattern(seed)) for seed in range(6)]
-
-
-@pytest.fixture
-def started(store_settings, tmp_path, name):
-    """Starts the server on one data folder, and gives it with a client."""
-
-    @contextmanager
-    def start(**settings):
-        with (
-            local_server(tmp_path, **store_settings, **settings) as server,
-            Client(server.address, collection=name) as client,
-        ):
-            yield server, client
-
-    return start
 
 
 def put_unchecked(collection, id, image, metadata=None):
