@@ -10,7 +10,6 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
 
 from benchmarks.caching import Array
 from benchmarks.monitors.changes import Change, changes
@@ -60,7 +59,8 @@ def main(seeds: list[int]) -> int:
             cells = [change.name, len(change.judged), len(change.added)]
             for name in ("unjudged-hits", "copied-hits", "kept-hits"):
                 values = [each[name] for each in readings]
-                cells.append(f"{np.min(values):.2f} to {np.max(values):.2f}")
+                ends = dict.fromkeys(f"{value:.2f}" for value in (min(values), max(values)))
+                cells.append(" to ".join(ends))
             cells.append(f"{alerts.count(['firing', 'recovered'])} of {len(seeds)}")
             print("|", " | ".join(map(str, cells)), "|", flush=True)
             if change.should_fire is not None:

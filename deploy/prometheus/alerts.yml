@@ -2,6 +2,14 @@
 groups:
   - name: texsim
     rules:
+      # Every server reports this series, even with its store down, whatever its job is named.
+      - alert: TexsimDown
+        expr: absent(texsim_store_up)
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: No texsim server is up.
+
       - alert: TexsimQualityDropped
         expr: max by (collection, monitor) (texsim_monitor_firing) == 1
         labels: {severity: warning}
@@ -47,6 +55,14 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: One search in a hundred takes over a second.
+
+      - alert: TexsimEmptyResults
+        expr: |
+          sum by (collection) (increase(texsim_empty_searches_total[15m]))
+            / (sum by (collection) (increase(texsim_searches_total[15m])) >= 200) > 0.5
+        labels: {severity: warning}
+        annotations:
+          summary: Most searches of {{ $labels.collection }} find nothing.
 
       - alert: TexsimIngestFailing
         expr: |

@@ -251,6 +251,18 @@ def test_one_replica_at_a_time_runs_a_monitor_and_another_carries_on(node, tmp_p
         assert checks_after_a_write(two, 14) == 1
 
 
+def test_replicas_add_their_searches_together(node, tmp_path):
+    with replica_client(node, tmp_path, "one") as one, replica_client(node, tmp_path, "two") as two:
+        one.create_collection("lbp-basic", size=64)
+        one.ingest(items(range(3)))
+        one.create_monitor("watch")
+        for _ in range(100):
+            one.search(id="t0000")
+            two.search(id="t0000", where={"class": "none"})
+        wait_until(lambda: "empty-results" in one.run_monitor("watch").last_check.readings)
+        assert two.get_monitor("watch").last_check.readings["empty-results"] == pytest.approx(0.5)
+
+
 @pytest.mark.parametrize("kind", ["redis", "redis-cluster"])
 def test_a_backup_moves_a_deployment_to_redis_and_back(kind, tmp_path):
     def contents(client):

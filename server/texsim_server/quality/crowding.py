@@ -6,8 +6,10 @@ copy, or is of a kind that is far more common among unjudged textures than among
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,12 +26,22 @@ DEPTH = 10
 MAX_QUERIES, MAX_UNJUDGED = 300, 400  # sampled; keys are hashes, so the lowest are a fair sample
 PROXIES = 3  # the judged textures that speak for an unjudged one
 COPY_REACH = 0.4  # of the distance from the query to its third judged neighbour
+CHANCE_COPIES = 0.1  # how many textures growth may put within that reach of one
 
 
 @dataclass(frozen=True)
 class Crowding:
     readings: dict[str, float]
     error: float = 0  # the standard error of kept-hits
+
+
+@dataclass(frozen=True)
+class Excess:
+    """A range of ratios, and the share of its unjudged textures that growth explains."""
+
+    low: float
+    high: float
+    explained: float
 
 
 @dataclass(frozen=True)
@@ -55,16 +67,34 @@ class Neighbourhood:
         return float(self.distances[0] / self.scale) if self.scale else 0.0
 
 
+class Outcome(NamedTuple):
+    """Counts of one query's hits."""
+
+    alone: float  # good ones, in a search of the judged textures alone
+    alone_by_proxy: float  # the same, as their proxies would have it
+    judged: float  # good judged ones, in the real search
+    by_proxy: float  # good unjudged ones
+    at_best: float  # the same, if each were as good as the hits that it displaces
+    unjudged: float
+    copied: float
+
+
 def measure_crowding(judged: Judged, ranker: Ranker, served: Floats) -> Crowding:
     """`served` holds the ranker's distances between the judged textures."""
     searches = _Searches(judged, ranker, served)
-    outcomes = [searches.outcome(*query) for query in searches.queries()]
-    if not outcomes:
+    outcomes = np.array([searches.outcome(*query) for query in searches.queries()])
+    if not len(outcomes):
         return Crowding({})
-    alone, found, copied, unjudged = np.array(outcomes).T
-    readings = {COPIED_HITS: float(copied.mean()), UNJUDGED_HITS: float(unjudged.mean())}
-    if not alone.any():
+    mean = Outcome(*outcomes.mean(axis=0).tolist())
+    readings = {COPIED_HITS: mean.copied / DEPTH, UNJUDGED_HITS: mean.unjudged / DEPTH}
+    if not mean.alone:
         return Crowding(readings)
+    # Proxies lie farther from the query than the hit does, and so they underrate it.
+    correction = max(mean.alone / mean.alone_by_proxy, 1) if mean.alone_by_proxy else 1
+    # Nor can new textures make up for a flood, by being rated above the hits that they displace.
+    worth = min(correction * mean.by_proxy / mean.at_best, 1) if mean.at_best else 0
+    alone, _, good_judged, _, at_best, _, _ = outcomes.T
+    found = good_judged + worth * at_best
     kept = float(found.sum() / alone.sum())
     error = math.sqrt(np.sum((found - kept * alone) ** 2)) / float(alone.sum())
     return Crowding({KEPT_HITS: min(kept, 1.0)} | readings, error)
@@ -81,7 +111,9 @@ class _Searches:
             for key, row in zip(judged.keys, served, strict=True)
         ]
         self._neighbourhood = cache(self._find_neighbourhood)
-        self._excesses = self._find_excesses()
+        ratios, count = self._sample_unjudged()
+        self._excesses = _excesses(self._judged, ratios)
+        self._copy_reach = _copy_reach(self._judged, growth=1 + count / len(self._judged))
 
     def queries(self) -> list[tuple[int, Mask]]:
         """Each one's place, and people's choices for it: their top 10, or its whole class."""
@@ -97,25 +129,31 @@ class _Searches:
                 break
         return queries
 
-    def outcome(self, query: int, is_chosen: Mask) -> tuple[float, float, float, float]:
-        """Good hits among judged textures and among all; the shares of copies and of unjudged."""
+    def outcome(self, query: int, is_chosen: Mask) -> Outcome:
+        def by_proxy(near: Neighbourhood) -> float:
+            return float(is_chosen[near.places[near.places != query][:PROXIES]].mean())
+
         checkpoint()
         key, neighbours = int(self._keys[query]), self._judged[query]
         hits = self._search(key)
         between = self._ranker.distances(self._snapshot, [key, *hits])
-        good, copied, unjudged = 0.0, 0, 0
+        good, earned, trusted, unjudged, copied = 0, 0.0, 0.0, 0, 0
         for rank, hit in enumerate(hits, 1):
             if hit in self._places:
                 good += is_chosen[self._places[hit]]
                 continue
             unjudged += 1
-            if between[rank, :rank].min() <= COPY_REACH * neighbours.scale:
+            if between[rank, :rank].min() <= self._copy_reach * neighbours.scale:
                 copied += 1
             else:
                 near = self._neighbourhood(hit)
-                proxies = near.places[near.places != query][:PROXIES]
-                good += is_chosen[proxies].mean() * self._trust(near.ratio)
-        return is_chosen[neighbours.places].sum(), good, copied / DEPTH, unjudged / DEPTH
+                trust = self._trust(near.ratio)
+                earned += trust * by_proxy(near)
+                trusted += trust
+        alone = is_chosen[neighbours.places].sum()
+        alone_by_proxy = sum(by_proxy(self._judged[place]) for place in neighbours.places)
+        at_best = trusted * alone / len(neighbours.places)
+        return Outcome(alone, alone_by_proxy, good, earned, at_best, unjudged, copied)
 
     def _search(self, key: int) -> list[int]:
         """As a caller's search by id does."""
@@ -130,38 +168,54 @@ class _Searches:
         return Neighbourhood.of(_distances_from(self._snapshot, self._ranker, key, self._keys))
 
     def _trust(self, ratio: float) -> float:
-        return min((t for low, high, t in self._excesses if low <= ratio <= high), default=1.0)
+        return min((e.explained for e in self._excesses if e.low <= ratio <= e.high), default=1.0)
 
-    def _find_excesses(self) -> list[tuple[float, float, float]]:
-        """Ranges of ratios, each with the share of its unjudged textures that growth explains.
+    def _sample_unjudged(self) -> tuple[Floats, float]:
+        """The ratios of some that lie among the judged textures, and how many do in all."""
+        unjudged = np.setdiff1d(self._snapshot.table.keys(), self._keys)
+        sample = [self._neighbourhood(key) for key in unjudged[:MAX_UNJUDGED].tolist()]
+        ratios = [
+            near.ratio
+            for near in sample
+            if len(near.places) and near.distances[0] <= self._judged[near.places[0]].distances[-1]
+        ]
+        return np.array(ratios), len(unjudged) * len(ratios) / max(len(sample), 1)
 
-        However many textures like the judged ones are added, a quarter of them fall in each
-        quartile of the judged ones' ratios. Copies fill the lowest, and junk the highest.
-        """
-        usual, sampled = np.array([each.ratio for each in self._judged]), self._unjudged_ratios()
-        if not len(sampled):
-            return []
-        lower, upper = np.quantile(usual, [0.25, 0.75]).tolist()
-        by_chance = 2 * math.sqrt(0.25 * 0.75 * (1 / len(usual) + 1 / len(sampled)))
-        excesses = []
-        for low, high in [(0.0, lower), (upper, 1.0)]:
-            expected, found = (np.mean((low <= r) & (r <= high)) for r in (usual, sampled))
-            if found > expected + by_chance:
-                excesses.append((low, high, float(expected / found)))
-        return excesses
 
-    def _unjudged_ratios(self) -> Floats:
-        """Of a sample, less those that are too far from any judged texture to be its hit."""
-        unjudged = np.setdiff1d(self._snapshot.table.keys(), self._keys)[:MAX_UNJUDGED]
-        sample = map(self._neighbourhood, unjudged.tolist())
-        return np.array(
-            [
-                near.ratio
-                for near in sample
-                if len(near.places)
-                and near.distances[0] <= self._judged[near.places[0]].distances[-1]
-            ]
-        )
+def _excesses(judged: Sequence[Neighbourhood], sampled: Floats) -> list[Excess]:
+    """Where the unjudged textures' ratios are more common than growth explains.
+
+    However many textures like the judged ones are added, a quarter of them fall in each quartile
+    of the judged ones' ratios. Copies fill the lowest, and junk the highest.
+    """
+    if not len(sampled):
+        return []
+    usual = np.array([each.ratio for each in judged])
+    lower, upper = np.quantile(usual, [0.25, 0.75]).tolist()
+    by_chance = 3 * math.sqrt(0.25 * 0.75 * (1 / len(usual) + 1 / len(sampled)))
+    excesses = []
+    for low, high in [(0.0, lower), (upper, 1.0)]:
+        expected, found = (np.mean((low <= each) & (each <= high)) for each in (usual, sampled))
+        if found > expected + by_chance:
+            excesses.append(Excess(low, high, float(expected / found)))
+    return excesses
+
+
+def _copy_reach(judged: Sequence[Neighbourhood], growth: float) -> float:
+    """Shorter where growth alone brings textures close, as it does in few dimensions.
+
+    The number within a distance grows as its power of the dimension, which is estimated from the
+    judged textures (Levina and Bickel 2004).
+    """
+    logarithms = [
+        np.log(each.distances[-1] / each.distances[:-1]).mean()
+        for each in judged
+        if each.distances[0] > 0
+    ]
+    if not logarithms:
+        return COPY_REACH
+    one_over_dimension = float(np.median(logarithms))
+    return min(COPY_REACH, math.pow(CHANCE_COPIES / (PROXIES * growth), one_over_dimension))
 
 
 def _distances_from(

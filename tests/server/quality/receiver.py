@@ -16,6 +16,7 @@ def webhook_receiver():
             body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             status = server.refusals.pop(0) if server.refusals else 200
             if status == 200:
+                server.credentials.append(self.headers["Authorization"])
                 server.alerts.append(body)
             self.send_response(status)
             self.send_header("Location", server.url)
@@ -26,7 +27,7 @@ def webhook_receiver():
 
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         server.url = f"http://127.0.0.1:{server.server_port}/alerts"
-        server.alerts, server.refusals = [], []
+        server.alerts, server.credentials, server.refusals = [], [], []
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         try:
             yield server

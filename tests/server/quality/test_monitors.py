@@ -1,3 +1,5 @@
+import base64
+import json
 import re
 import shutil
 import subprocess
@@ -10,6 +12,8 @@ from tests.server.quality.receiver import eventually, statuses
 from tests.server.quality.synthetic import IDS, SIMILARITY, fill, items, matrix_file
 from tests.servers import local_server
 from texsim_client import Client, InvalidArgument, NotFound
+from texsim_server.server import Server
+from texsim_server.settings import Settings
 
 RULES = Path(__file__).parents[3] / "deploy" / "prometheus"
 
@@ -92,6 +96,86 @@ def test_state_history_and_unsent_alerts_survive_restarts(tmp_path, receiver):
     assert statuses(receiver) == ["firing"]
 
 
+def test_a_change_made_with_no_server_running_is_checked_at_the_next_start(tmp_path, receiver):
+    for change in (
+        lambda client: fill(client).create_monitor("main", truth="people"),
+        lambda client: client.ingest(items(good="poor")),
+    ):
+        with Server(Settings(data=tmp_path, listen="127.0.0.1:0"), on_demand=True) as server:
+            change(Client(server.address))
+    with local_server(tmp_path, webhook=receiver.url):
+        eventually(lambda: statuses(receiver) == ["firing"])
+
+
+def test_a_firing_monitor_shows_its_present_cause(watched):
+    watched.delete_textures(IDS[:3])
+    first = watched.run_monitor("main")
+    watched.ingest(items(good="poor"))
+    later = watched.run_monitor("main")
+    assert "present" in str(first.last_check.problems)
+    assert "present" not in str(later.last_check.problems)
+    assert later.firing_since == first.firing_since is not None
+    watched.ingest(items())
+    assert watched.run_monitor("main").firing_since is None
+
+
+def test_a_monitor_scores_a_mix_as_an_evaluation_does(filled):
+    mix = {"good": 3, "poor": 1}
+    (result,) = filled.evaluate("people", mix).results
+    check = filled.create_monitor("main", truth="people", feature=mix).last_check
+    assert (check.feature, check.readings["g@10"]) == (result.feature, result.g[10])
+
+
+def test_a_monitor_follows_the_collections_ranker(watched, receiver):
+    watched.wait(watched.update_collection(ranker="poor@9 good@1"))
+    eventually(lambda: receiver.alerts)
+    assert receiver.alerts[0]["feature"] == watched.get_collection().ranker
+
+
+@pytest.mark.parametrize(
+    ("is_same_feature", "last_score", "fires"),
+    [(False, 0.99, False), (False, 0.5, True), (True, 0.99, True)],
+)
+def test_a_baseline_of_format_1_keeps_its_monitors_state(
+    server, filled, is_same_feature, last_score, fires
+):
+    """Its score of 0.99 is out of reach, which is a drop only if the feature is the same."""
+    collection = server.service.collections.get(filled.collection)
+    check = {"name": "0", "time": "2027-01-01T00:00:00Z", "feature": "good", "problems": []}
+    monitor = {
+        "name": "old",
+        "watch": dict(truth="people", feature="", minimums={}, max_drop=0.05, interval_seconds=60),
+        "baseline": {"g@10": 0.99},
+        "firing": last_score < 0.9,
+        "last_check": check | {"readings": {"g@10": last_score}},
+    }
+    identity = collection.feature().identity if is_same_feature else "earlier"
+    record = {"monitor": monitor, "checked": repr((0, [("good", identity)], "0")), "outbox": []}
+    collection.store.put_record(collection.scope, "monitor", "old", json.dumps(record).encode())
+    assert [filled.run_monitor("old").firing for _ in range(2)] == [fires, fires]
+    filled.ingest(items(good="poor"))
+    assert filled.run_monitor("old").firing
+
+
+def test_a_webhooks_credentials_are_sent_and_never_logged(tmp_path, receiver, caplog):
+    caplog.set_level("DEBUG")
+    receiver.refusals.append(401)
+    url = receiver.url.replace("//", "//ops:s3cret%40x@")
+    with local_server(tmp_path, webhook=url) as server, Client(server.address) as client:
+        fill(client).create_monitor("main", truth="people", minimums={"g@10": 1})
+        eventually(lambda: receiver.alerts)
+    assert receiver.credentials == [f"Basic {base64.b64encode(b'ops:s3cret@x').decode()}"]
+    assert "did not accept" in caplog.text
+    assert "s3cret" not in str([vars(record) for record in caplog.records])
+
+
+def test_labelled_counters_start_at_zero(server):
+    value = server.service.metrics.registry.get_sample_value
+    assert value("texsim_ingested_items_total", {"outcome": "failed"}) == 0
+    assert value("texsim_calls_total", {"method": "Search", "code": "INTERNAL"}) == 0
+    assert value("texsim_call_duration_seconds_count", {"method": "Search"}) == 0
+
+
 def test_trials_are_watched_by_agreement(filled):
     filled.create_truth("trials", trials=[("1", "2", "3"), ("2", "4", "5")])
     assert set(filled.create_monitor("main", truth="trials").baseline) == {"triplets", "kept-hits"}
@@ -113,6 +197,10 @@ def test_a_deleted_monitor_leaves_no_history(filled):
         ({"truth": "people", "minimums": {"gee@10": 0.1}}, InvalidArgument, "not a measure"),
         ({"truth": "people", "minimums": {"g@10": 30}}, InvalidArgument, "above 1"),
         ({"minimums": {"g@10": 0.1}}, InvalidArgument, "without a ground truth"),
+        ({"minimums": {"query-drift": 0.1}}, InvalidArgument, "takes a maximum"),
+        ({"truth": "people", "maximums": {"g@10": 0.1}}, InvalidArgument, "takes no maximum"),
+        ({"maximums": {"empty-results": 5}}, InvalidArgument, "never above 1"),
+        ({"maximums": {"copied-hits": 0.1}}, InvalidArgument, "without a ground truth"),
         ({"max_drop": 5}, InvalidArgument, "share"),
         ({"interval_seconds": 0}, InvalidArgument, "a second"),
     ],
@@ -127,6 +215,9 @@ def test_a_monitor_that_could_never_run_is_refused(filled, watch, error, cause):
 def test_promtool_accepts_the_metrics_and_the_rules(tmp_path, receiver):
     with local_server(tmp_path, webhook=receiver.url) as server, Client(server.address) as client:
         fill(client).create_monitor("main", truth="people")
+        for _ in range(200):
+            client.search(id=IDS[0])
+        client.run_monitor("main")
         score = client.evaluate("people").results[0].g[10]
         registry = server.service.metrics.registry
         metrics = generate_latest(registry)
