@@ -10,7 +10,6 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-
 from benchmarks.caching import Array
 from benchmarks.monitors.changes import Change, changes
 from benchmarks.monitors.vectors import categories, vectors_of

@@ -144,7 +144,13 @@ def test_a_baseline_of_format_1_keeps_its_monitors_state(
     check = {"name": "0", "time": "2027-01-01T00:00:00Z", "feature": "good", "problems": []}
     monitor = {
         "name": "old",
-        "watch": dict(truth="people", feature="", minimums={}, max_drop=0.05, interval_seconds=60),
+        "watch": {
+            "truth": "people",
+            "feature": "",
+            "minimums": {},
+            "max_drop": 0.05,
+            "interval_seconds": 60,
+        },
         "baseline": {"g@10": 0.99},
         "firing": last_score < 0.9,
         "last_check": check | {"readings": {"g@10": last_score}},
