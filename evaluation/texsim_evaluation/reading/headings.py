@@ -40,6 +40,7 @@ _ASIDE = re.compile(
     r"(?<![a-z])(?:rt|(?:reaction|response)?time(?:stamp)?|duration|sd|std|stdev|sem|confidence)"
     r"(?![a-z])"
 )
+_NUMBER = re.compile(r"[-+]?\d[-+\d.,eE]*")
 _MECHANICAL_TURK = re.compile(r"^(?:Input|Answer)\.")
 # What to call a role when choosing its column.
 ROLE_NAMES = (
@@ -55,6 +56,8 @@ def squeezed(heading: str) -> str:
 
 
 def roles_named(heading: str) -> list[str]:
+    if _NUMBER.fullmatch(heading):  # a matrix's rows are tried as headings too
+        return []
     if heading.startswith(ATTRIBUTE):
         return ["attribute"]
     if _ASIDE.search(heading[:100].lower()):
@@ -65,11 +68,13 @@ def roles_named(heading: str) -> list[str]:
 
 def roles_in(header: Sequence[str]) -> Roles:
     """The columns that could play each role."""
-    words = [squeezed(heading[:100]) for heading in header]
     roles: Roles = {role: [] for role in (*_HEADINGS, "attribute", "aside")}
     for index, heading in enumerate(header):
         for role in roles_named(heading):
             roles[role].append(index)
+    if not any(roles.values()):
+        return {}
+    words = [squeezed(heading[:100]) for heading in header]
     if len(roles["texture"]) > 1:  # then a bare `id` numbers the rows
         roles["texture"] = [index for index in roles["texture"] if words[index] != "id"]
     if roles["value"]:  # then a `position` may be on the screen

@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from texsim_evaluation.answers import Values
 from texsim_evaluation.errors import JudgementError
@@ -60,6 +61,7 @@ def is_comment(cells: Sequence[str]) -> bool:
     return cells[0] in ("#", "%") or (len(cells) == 1 and cells[0].startswith("#"))
 
 
+@lru_cache(maxsize=4096)
 def folded(label: str) -> str:
     """Labels that differ only in case, spacing, Unicode form or a full stop are one label."""
     text = " ".join(unicodedata.normalize("NFKC", label).casefold().split())

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from dataclasses import replace
+from functools import lru_cache
 from unicodedata import normalize
 
 from texsim_evaluation.answers import Answers
@@ -26,8 +27,11 @@ def pairs(listing: Listing) -> Answers:
     has_queries = not {"a", "b"} <= listing.columns.keys()
     roles = ("query", "texture") if has_queries else ("a", "b")
     participants, rated, ratings = [], [], []
+    values: dict[str, float] = {}  # a rating scale has few
     for line, who, (a, b, cell) in listing.records(*roles, "value"):
-        if not math.isnan(rating := numbers.read(line, [cell]).item()):
+        if cell not in values:
+            values[cell] = numbers.read(line, [cell]).item()
+        if not math.isnan(rating := values[cell]):
             participants.append(who)
             rated.append((a, b))
             ratings.append(rating)
@@ -66,6 +70,7 @@ def _participant_columns(listing: Listing) -> list[int]:
     return columns
 
 
+@lru_cache(maxsize=4096)
 def marks_a_gap(cell: str) -> bool:
     return cell.lower() in ("na", "n/a", "nan", "null") or cell.startswith(
         ("#N/A", "#REF!", "#DIV")
