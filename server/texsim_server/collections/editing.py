@@ -12,8 +12,6 @@ from texsim_server.collections.metadata import nfc, normalised
 from texsim_server.collections.renaming import rename
 from texsim_server.collections.writes import Edit, commit, decide_update
 
-__all__ = ["decide_update", "normalise_stored_text", "update_textures"]
-
 
 def update_textures(collection: Collection, updates: Sequence[TextureUpdate]) -> list[ItemResult]:
     results = []
