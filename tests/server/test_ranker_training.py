@@ -4,6 +4,7 @@ from scipy.ndimage import gaussian_filter
 
 from tests.servers import pattern, texsim_json
 from texsim_client import FailedPrecondition, Item, NotFound
+from texsim_evaluation.learning.views import as_jpeg
 
 COUNT = 48
 
@@ -39,6 +40,8 @@ def test_judgements_improve_the_ranker_and_its_score_stays_honest(library, named
     (result,) = library.evaluate("specks", training.feature).results
     assert result.cross_validated
     assert result.g[10] == pytest.approx(training.after, abs=0.005)
+    monitor = library.create_monitor("watch", truth="specks")
+    assert monitor.baseline["g@10"] == pytest.approx(training.after, abs=0.005)
 
     library.wait(library.undo_training())
     assert library.get_collection() == before
@@ -50,6 +53,14 @@ def test_random_judgements_leave_the_ranker_alone(library):
     library.create_truth("noise", labels={f"t{n}": str(label) for n, label in enumerate(classes)})
     assert not library.wait(library.train(truth="noise")).training.replaced
     assert library.get_collection() == before
+
+
+def test_a_second_file_of_each_picture_does_not_make_random_judgements_learnable(library):
+    library.ingest(Item(f"copy{n}", as_jpeg(speckled(n, n % 2), 1, 90)) for n in range(COUNT))
+    classes = np.random.default_rng(0).permutation(COUNT) % 8
+    labels = {f"{kind}{n}": str(classes[n]) for kind in ("t", "copy") for n in range(COUNT)}
+    library.create_truth("noise", labels=labels)
+    assert not library.wait(library.train(truth="noise")).training.replaced
 
 
 def test_training_says_when_it_has_too_little(library):

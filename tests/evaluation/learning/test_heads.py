@@ -7,9 +7,11 @@ from skimage.color import rgb2lab
 
 from texsim_evaluation import JudgementError, Judgements, g_and_m
 from texsim_evaluation.learning import Input, held_out_head, train_head
+from texsim_evaluation.learning.held_out import FOLDS, deal_folds, record
 from texsim_evaluation.measures.trials import derive_trials
 from texsim_features import SparseVector, extract, head
 from texsim_features.perceptual.colour import lightness_spread
+from texsim_features.perceptual.ranker import with_stage
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -82,3 +84,19 @@ def test_the_contrast_cue_is_the_deviation_of_lightness():
     image = np.uint8(np.random.default_rng(0).normal(128, (10, 30, 20), (128, 128, 3)).clip(0, 255))
     expected = rgb2lab(image)[..., 0].std()
     assert lightness_spread(extract(image, "colour")) == pytest.approx(expected, rel=0.06)
+
+
+def test_an_input_that_has_memorised_random_judgements_does_not_pass_them_on():
+    labels = np.random.default_rng(0).permutation(JUDGED) % 4
+    classes = Judgements.from_classes(dict(zip(IDS, map(str, labels), strict=True)))
+    order = [int(id) for id in classes.ids]
+    appearance, memorised = VECTORS[order], 5 * np.eye(4, dtype=np.float32)[labels[order]]
+    folds, unknowing = deal_folds(appearance), [np.zeros_like(memorised)] * FOLDS
+    stage = {
+        "coefficients": memorised,
+        **record(appearance[None], [0.1], folds, memorised, unknowing),
+    }
+    vectors = np.hstack([appearance, memorised])
+    fitted = Input("fitted", "euclidean", vectors, model=with_stage({}, "shipped", stage))
+    assert train_head(mine(vectors), classes).after > 0.9
+    assert train_head([fitted], classes).after < 0.4
