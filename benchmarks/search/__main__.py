@@ -13,7 +13,6 @@ if __name__ == "__main__":
         [
             libraries.alone,
             contention.ingest,
-            million.scale,
             million.restart,
             chi_square.dense,
             chi_square.long,

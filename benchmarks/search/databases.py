@@ -12,25 +12,25 @@ from texsim_client import query
 from texsim_numerics.vectors import Floats
 
 COUNT = 100_000
+RECALL_NOISE = 0.001  # how far short of our recall the peer may fall
 
 
 def peers() -> None:
-    """100,000 rows through our client, beside LanceDB in the caller's process."""
+    """Searches a second on 100,000 rows, over LanceDB tuned to the same recall."""
     rows, queries = vectors.rows(COUNT), list(vectors.queries())
     truth = vectors.nearest(rows)
-    ((name, (search, _)),) = quickest(_lancedb_ladders(rows), queries, truth).items()
+    print(f"  real rows: {min(vectors.REAL, COUNT):,}")
     with served.serving(served.data_folder(COUNT)) as (_, client):
-        entries: dict[str, Any] = {
-            "texsim": (served.search_of(client), queries),
-            name: (search, queries),
-        }
-        seconds = race(entries, truth, time.perf_counter)
+        ours = served.search_of(client)
+        reached = recall([ours(row) for row in queries], truth)
+        peer = quickest(_lancedb_ladders(rows), queries, truth, reached - RECALL_NOISE)
+        seconds = race({"texsim": (ours, queries), **peer}, truth, time.perf_counter)
         start = time.perf_counter()
         results = client.search_batch([query(vector=row) for row in queries], n=N)
         rate = len(queries) / (time.perf_counter() - start)
     found = [[int(hit.id) for hit in result.hits] for result in results]
     print(f"  texsim, in one batch: {rate:.0f} /s, recall@{N} {recall(found, truth):.4f}")
-    report("searches a second over LanceDB's", seconds[name] / seconds["texsim"])
+    report("searches a second over LanceDB's", seconds[next(iter(peer))] / seconds["texsim"])
 
 
 def lancedb_table(rows: Floats, kind: str) -> Any:
@@ -56,8 +56,8 @@ def _lancedb_ladders(rows: Floats) -> list[dict[str, Search]]:
     """Three kinds of index, those that quantise with and without re-ranking by full vectors."""
     ladders: list[dict[str, Search]] = []
     for kind, setting, efforts, refinements in (
-        ("IVF_HNSW_SQ", "ef", (20, 32, 48, 64, 128, 256), (0, 2)),
-        ("IVF_SQ", "nprobes", (6, 8, 12, 16, 24, 32), (0, 2)),
+        ("IVF_HNSW_SQ", "ef", (20, 32, 48, 64, 96, 128, 256), (0, 2)),
+        ("IVF_SQ", "nprobes", (6, 8, 12, 16, 24, 32), (2,)),
         ("IVF_FLAT", "nprobes", (6, 8, 12, 16, 24, 32), (0,)),
     ):
         search = partial(_search, lancedb_table(rows, kind), setting)

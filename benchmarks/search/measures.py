@@ -49,8 +49,9 @@ def quickest(
     ladders: Iterable[Mapping[str, Search]],
     queries: Sequence[Any],
     truth: Sequence[Collection[Any]],
+    wanted: float = RECALL,
 ) -> dict[str, tuple[Search, Sequence[Any]]]:
-    """A system's entry in a race: its quickest setting that reaches RECALL, or else its best.
+    """A system's entry in a race: its quickest setting that reaches a recall, or else its best.
 
     Each ladder lists settings by rising effort. They are tried on the race's own queries.
     """
@@ -60,8 +61,8 @@ def quickest(
             search(queries[0])
             start = time.process_time()
             reached = recall([search(query) for query in queries], truth)
-            tried.append((-min(reached, RECALL), time.process_time() - start, name, search))
-            if reached >= RECALL:
+            tried.append((-min(reached, wanted), time.process_time() - start, name, search))
+            if reached >= wanted:
                 break
     *_, name, search = min(tried, key=lambda trial: trial[:2])
     return {name: (search, queries)}

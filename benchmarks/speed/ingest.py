@@ -19,6 +19,7 @@ from texsim_features.networks.graph import IMAGENET_DEVIATION, IMAGENET_MEAN
 
 FILES, REPEATS = 16, 5
 SIDE = 224
+BATCH = 4
 
 
 def ingest() -> None:
@@ -26,12 +27,13 @@ def ingest() -> None:
     paths = large_jpegs(TEXTURE_4K, FILES) * REPEATS
     print(f"  megabytes a file: {np.mean([path.stat().st_size for path in paths]) / 1e6:.1f}")
     rates = {"texsim": _our_rate(paths)}
+    batches = [paths[first : first + BATCH] for first in range(0, len(paths), BATCH)]
     with multiprocessing.get_context("spawn").Pool(2, _network) as pool:
         for name, draft in (("the script", False), ("the script with Image.draft", True)):
-            embed = partial(_class_token, draft=draft)
-            pool.map(embed, paths[:8], chunksize=1)
+            embed = partial(_class_tokens, draft=draft)
+            pool.map(embed, batches[:2], chunksize=1)
             start = time.perf_counter()
-            pool.map(embed, paths, chunksize=1)
+            pool.map(embed, batches, chunksize=1)
             rates[name] = len(paths) / (time.perf_counter() - start)
     for name, rate in rates.items():
         print(f"  {name:<52}{rate:10.1f} /s")
@@ -59,14 +61,18 @@ def _network() -> Any:
     return AutoModel.from_pretrained(SMALL.repository).requires_grad_(False)
 
 
-def _class_token(path: Path, draft: bool) -> Any:
-    """`draft` has Pillow decode a JPEG at reduced size, as texsim does."""
+def _class_tokens(paths: list[Path], draft: bool) -> Any:
     import torch
 
+    images = torch.from_numpy(np.stack([_pixels(path, draft) for path in paths]))
+    with torch.inference_mode():
+        return _network()(images.permute(0, 3, 1, 2)).pooler_output.numpy()
+
+
+def _pixels(path: Path, draft: bool) -> Any:
+    """`draft` has Pillow decode a JPEG at reduced size, as texsim does."""
     with Image.open(path) as image:
         if draft:
             image.draft("RGB", (SIDE, SIDE))
-        small = image.convert("RGB").resize((SIDE, SIDE), Image.Resampling.BICUBIC)
-    pixels = (np.asarray(small, np.float32) / 255 - IMAGENET_MEAN) / IMAGENET_DEVIATION
-    with torch.inference_mode():
-        return _network()(torch.from_numpy(pixels).permute(2, 0, 1)[None]).pooler_output.numpy()
+        small = image.resize((SIDE, SIDE), Image.Resampling.BICUBIC).convert("RGB")
+    return (np.asarray(small, np.float32) / 255 - IMAGENET_MEAN) / IMAGENET_DEVIATION

@@ -21,7 +21,7 @@ FEWEST_TRAINED = 2000
 CODED_AXES = 128  # how many of the codes' axes go into the inverted file
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Neighbours:
     """The nearest rows, with every row that ties with the last. `distances` ascend.
 

@@ -36,7 +36,7 @@ class Snapshot:
     def vector(self, key: int) -> Vector:
         """Of unit length if the metric is cosine. Raises KeyError if the key is absent."""
         rows = self.searcher.rows
-        return rows.layout.unpack(rows.row(_present(rows, [key])[0]))
+        return rows.layout.unpack(rows.row(rows.slot(int(key))))
 
     def distances(self, keys: ArrayLike) -> Distances:
         """The square matrix of exact distances. Raises KeyError if a key is absent."""

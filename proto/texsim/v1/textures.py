@@ -109,7 +109,7 @@ class SearchOptions:
     diversity: float = 0.0
 
 
-@dataclass(frozen=True)
+@dataclass  # a frozen one takes three times as long to make
 class Hit:
     id: str
     distance: float

@@ -2,14 +2,14 @@
 
 import shutil
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
 from texsim.errors import FailedPrecondition, InvalidArgument, NotFound, ResourceExhausted
-from texsim.rankers import RankerLike, ranker_text
+from texsim.rankers import ranker_text
 from texsim.v1 import collections as api
 from texsim_features.decoding import READING_VERSION, StoredImage
 from texsim_features.thumbnails import thumbnail_of
@@ -29,8 +29,7 @@ from texsim_server.telemetry.searches import SearchLog
 
 # Kept among a texture's vectors, so that it goes when the texture does.
 THUMBNAIL = f"thumbnail-{READING_VERSION}"
-
-NamedWeights = tuple[str, dict[FeatureEntry, float]]
+MAX_KEPT_RANKERS = 32
 
 Record = TypeVar("Record")
 Found = TypeVar("Found")
@@ -60,7 +59,7 @@ class Collection:
         self._resources = resources
         self._features: dict[FeatureEntry, StoredFeature] = {}
         # Parsing them again would take a quarter of a small search.
-        self._default_weights: tuple[Config, NamedWeights] | None = None
+        self._rankers: dict[Hashable, tuple[Config, Ranker]] = {}
 
     def adopt(self, config: Config) -> None:
         """Take newer settings, and let go of the features that they no longer have."""
@@ -114,16 +113,20 @@ class Collection:
             raise InvalidArgument(f"this takes one feature, not the mix {name[:200]!r}")
         return features[0]
 
-    def ranker(self, given: RankerLike = "") -> Ranker:
+    def ranker(self, given: str | Mapping[str, float] = "") -> Ranker:
         """By default, the collection's own."""
-        config, kept = self.config, self._default_weights
-        if given:
-            name, weights = _named_weights(config, given)
-        elif kept and kept[0] is config:
-            name, weights = kept[1]
-        else:
-            name, weights = _named_weights(config, "")
-            self._default_weights = config, (name, weights)
+        config, key = self.config, given if isinstance(given, str) else tuple(given.items())
+        made_for, ranker = self._rankers.get(key, (None, None))
+        if ranker is None or made_for is not config or any(f.is_closed for f in ranker.weights):
+            if len(self._rankers) >= MAX_KEPT_RANKERS:
+                self._rankers.clear()
+            ranker = self._new_ranker(config, given)
+            self._rankers[key] = config, ranker
+        return ranker
+
+    def _new_ranker(self, config: Config, given: str | Mapping[str, float]) -> Ranker:
+        weights = config.weights(given)
+        name = ranker_text({entry.name: weight for entry, weight in weights.items()})
         total = sum(weights.values())
         return Ranker(name, {self.feature_of(e): weight / total for e, weight in weights.items()})
 
@@ -213,8 +216,3 @@ def _in_any_form(
     stored = fetch(list({*ids, *composed.values()}) if composed else ids)
     found = {id: stored[form] for id, form in composed.items() if form in stored}
     return found | {id: stored[id] for id in ids if id in stored}
-
-
-def _named_weights(config: Config, ranker: RankerLike) -> NamedWeights:
-    weights = config.weights(ranker)
-    return ranker_text({entry.name: weight for entry, weight in weights.items()}), weights

@@ -19,7 +19,7 @@ SCANNED_BELOW = 10_000  # textures
 LEAST_CANDIDATES = 200  # from each example, in a larger collection
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Examples:
     ranker: Ranker
     like: Sequence[QueryVectors]

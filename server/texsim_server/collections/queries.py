@@ -6,6 +6,7 @@ from dataclasses import astuple, dataclass
 from texsim.errors import FailedPrecondition, InvalidArgument
 from texsim.v1.textures import Query
 from texsim_features import Region, Vector
+from texsim_features.spare_core import using_spare_core
 from texsim_server.collections.collection import Collection
 from texsim_server.collections.features import StoredFeature, sources_of
 from texsim_server.collections.snapshot import Snapshot
@@ -15,7 +16,7 @@ from texsim_server.serving.cancellation import checkpoint
 from texsim_server.stores.vectors import unpack
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class QueryVectors:
     vectors: Sequence[Vector]
     id: str | None = None  # of the stored texture, if it is one
@@ -46,7 +47,7 @@ def query_vectors(
     extractors = [source.extractor for source in sources if source.extractor]
     region = Region(*astuple(query.region)) if query.region else None
     id = None if query.id is None else collection.row(query.id).id
-    with collection.cpu_slot():
+    with collection.cpu_slot(), using_spare_core():
         checkpoint()
         image = image_file(query.image) if query.image else collection.original(id or "")
         extracted = extract_all(extractors, image, collection.size, region)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,7 +28,7 @@ class Ranker:
     name: str
     weights: Mapping[StoredFeature, float]  # the heaviest first; they sum to 1
 
-    @property
+    @cached_property
     def features(self) -> list[StoredFeature]:
         return list(self.weights)
 
