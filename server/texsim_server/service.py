@@ -8,11 +8,12 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from texsim.errors import FailedPrecondition
+from texsim.errors import FailedPrecondition, Unavailable
 from texsim_features import Feature, FeatureError
 from texsim_server.backends import open_executor
 from texsim_server.collections.collection import Collection, Resources
 from texsim_server.collections.config import DEFAULT_FEATURES
+from texsim_server.collections.features import StoredFeature
 from texsim_server.collections.operations import Operations
 from texsim_server.collections.registry import CollectionRegistry
 from texsim_server.collections.upgrades import Upgrades
@@ -77,10 +78,21 @@ class Service:
             checkpoint()
             if feature.is_outdated:
                 self._upgrades.start(collection)
-            elif len(index := collection.snapshot([feature]).index(feature)):
-                index.search([index.vector(index.keys()[0])], 1)
+            else:
+                _load_index(collection, feature)
             if feature.extractor:
                 _compile(feature.extractor)
+
+
+def _load_index(collection: Collection, feature: StoredFeature) -> None:
+    try:
+        index = collection.snapshot([feature]).index(feature)
+    except Unavailable:
+        if feature.is_closed:
+            return  # an operation that resumed at this start has replaced it
+        raise
+    if len(index):
+        index.search([index.vector(index.keys()[0])], 1)
 
 
 def _compile(feature: Feature) -> None:

@@ -173,10 +173,7 @@ class Follower:
         start, step, extracted = 0, EXTRACTION_STEP, 0
         while start < len(keys):
             checkpoint()
-            if progress:
-                progress("extracting" if extracted else "indexing", start, len(keys))
             part = keys[start : start + step]
-            start += step
             stored = {name: self._store.vectors(self._scope, name, part) for name in sources}
             lacking = {
                 name: source.extractor
@@ -184,6 +181,9 @@ class Follower:
                 if source.extractor and len(stored[name]) < len(part)
             }
             ids = [table.id_of(k) for k in part if any(k not in stored[name] for name in lacking)]
+            if progress:
+                progress("extracting" if ids or extracted else "indexing", start, len(keys))
+            start += len(part)
             extracted += self._originals.extract(list(lacking.values()), ids)
             stored |= {name: self._store.vectors(self._scope, name, part) for name in lacking}
             for feature in features:

@@ -85,7 +85,7 @@ class Operations:
         for scope, run in self._runs.items():
             run.thread.join(LEASE_SECONDS)
             with suppress(TexsimError):
-                self._uncount(run.name)  # it may be in a step that cannot be interrupted
+                self._take_back_attempt(run.name)  # it may be in a step that cannot be interrupted
                 self._lease(scope, 0)
 
     def _lease(self, scope: str, seconds: float) -> bool:
@@ -94,7 +94,7 @@ class Operations:
     def _schedule(self) -> None:
         while not self._closing:
             try:
-                self._tend()
+                self._start_and_stop_runs()
             except TexsimError as error:
                 log.warning("cannot schedule operations: %s", error)
             except Exception:
@@ -102,7 +102,7 @@ class Operations:
             self._wake.wait(POLL_SECONDS)
             self._wake.clear()
 
-    def _tend(self) -> None:
+    def _start_and_stop_runs(self) -> None:
         for scope, run in list(self._runs.items()):
             job = self.jobs.find(run.name)
             if not run.thread.is_alive() or (job and not job.is_running):
@@ -138,9 +138,9 @@ class Operations:
     def _run(self, name: str, stop: threading.Event) -> None:
         wanted.set(lambda: not stop.is_set())
         try:
-            job = self._count(name)
+            job = self._count_attempt(name)
             if job.is_running:
-                self._conclude(job)
+                self._run_to_end(job)
                 self._wake.set()
             self._counted.discard(name)
         except TexsimError as error:
@@ -149,14 +149,14 @@ class Operations:
             else:
                 log.warning("operation will be tried again: %s", error, extra={"operation": name})
 
-    def _conclude(self, job: Job) -> None:
+    def _run_to_end(self, job: Job) -> None:
         name = job.operation.name
         ending: dict[str, Any]
         try:
             ending = {"state": "succeeded", **self._work(job)}
         except (Cancelled, Unavailable):
             if not self.jobs.get(name).cancelled:
-                self._uncount(name)
+                self._take_back_attempt(name)
                 raise
             ending = {"state": "cancelled"}
         except Exception as error:
@@ -170,7 +170,7 @@ class Operations:
         self._report(name, **ending)
         log.info("operation ended", extra={"operation": name, "state": ending["state"]})
 
-    def _count(self, name: str) -> Job:
+    def _count_attempt(self, name: str) -> Job:
         """Once a process, however often its store is away and the job has to start again."""
         if name in self._counted:
             return self.jobs.get(name)
@@ -178,7 +178,7 @@ class Operations:
         self._counted.add(name)
         return job
 
-    def _uncount(self, name: str) -> None:
+    def _take_back_attempt(self, name: str) -> None:
         if name in self._counted:
             self.jobs.update(name, lambda job: replace(job, attempts=job.attempts - 1))
             self._counted.discard(name)

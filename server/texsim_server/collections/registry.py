@@ -100,38 +100,41 @@ class CollectionRegistry:
     def draft(self) -> Iterator[str]:
         """A scope to fill out of sight. It is removed on leaving, unless `list_draft` has run."""
         scope = secrets.token_hex(6)
-        self._hold(scope, scope)
+        self._lease_draft(scope, scope)
         self._store.put_record(SERVER, ABANDONED, scope, b"")
         try:
             yield scope
         except Unavailable:
             raise  # the store may yet list it, so only `tidy` can tell
         except BaseException:
-            self._settle(scope)
+            self._drop_unless_listed(scope)
             raise
-        self._settle(scope)
+        self._drop_unless_listed(scope)
 
     def keep_draft(self, scope: str) -> None:
         """Tell replicas that start meanwhile to leave it alone."""
-        if not self._hold(scope, scope) or self._store.record(SERVER, ABANDONED, scope) is None:
+        if (
+            not self._lease_draft(scope, scope)
+            or self._store.record(SERVER, ABANDONED, scope) is None
+        ):
             raise Unavailable("the restore stalled, and another replica cleared it: start again")
 
     def list_draft(self, config: Config) -> None:
         self.keep_draft(config.scope)
         self.configs.create(config.name, config)
 
-    def _hold(self, scope: str, holder: str) -> bool:
-        return self._store.lease(f"drafts/{scope}", holder, DRAFT_SECONDS)
+    def _lease_draft(self, scope: str, holder: str, seconds: float = DRAFT_SECONDS) -> bool:
+        return self._store.lease(f"drafts/{scope}", holder, seconds)
 
-    def _settle(self, scope: str) -> None:
+    def _drop_unless_listed(self, scope: str) -> None:
         try:
             if all(config.scope != scope for config in self.configs.all()):
                 self._store.drop_scope(scope)
             self._store.delete_record(SERVER, ABANDONED, scope)
-            self._store.lease(f"drafts/{scope}", scope, 0)
+            self._lease_draft(scope, scope, 0)
         except Cancelled:
             with suppress(TexsimError):
-                self._store.lease(f"drafts/{scope}", scope, 0)
+                self._lease_draft(scope, scope, 0)
             self.needs_tidying = True
         except TexsimError as error:
             log.warning("the next start will remove what a collection left: %s", error)
@@ -146,8 +149,8 @@ class CollectionRegistry:
             if _SCOPE.fullmatch(folder.name) and folder.name not in live:
                 shutil.rmtree(folder, ignore_errors=True)
         for scope in self._store.record_names(SERVER, ABANDONED):
-            if self._hold(scope, "tidy"):
-                self._settle(scope)
+            if self._lease_draft(scope, "tidy"):
+                self._drop_unless_listed(scope)
 
     def close(self) -> None:
         for collection in list(self._open.values()):

@@ -68,6 +68,7 @@ def test_extracting_again_blocks_no_write_and_survives_a_bad_original(started, n
     with started() as (server, client):
         server.service.warm_collection(name)
         assert begun.wait(60)
+        assert last_operation(client).stage == "extracting"
         client.add("4", IMAGES[4])
         client.add("1", IMAGES[5])
         client.merge_metadata("2", {"kind": "wood"})
@@ -130,6 +131,21 @@ def test_an_upgrade_queues_behind_an_update_and_brings_back_nothing_that_it_drop
         features = server.service.collections.get(name).features()
         assert [feature.name for feature in features] == ["lbp-basic", "lbp-basic:level=1"]
         assert not any(feature.is_outdated for feature in features)
+
+
+def test_a_start_loads_the_other_features_when_an_operation_drops_one(started, name, monkeypatch):
+    with started() as (_, client):
+        client.create_collection([f"lbp-basic:level={level}" for level in range(3)], size=64)
+    with started() as (server, client):
+
+        def drop_the_second(_):
+            monkeypatch.setattr("texsim_server.service.compile_kernels", lambda _: None)
+            client.wait(client.update_collection(drop="lbp-basic:level=1"))
+
+        monkeypatch.setattr("texsim_server.service.compile_kernels", drop_the_second)
+        server.service.warm_collection(name)
+        collection = server.service.collections.get(name)
+        assert set(collection.snapshot().indexes) == set(collection.features())
 
 
 def test_a_trained_model_goes_when_its_feature_changes(started, name, monkeypatch):
