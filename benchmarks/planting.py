@@ -10,6 +10,9 @@ from PIL import Image
 from benchmarks.timing import DATA
 
 KINDS = ("resized", "encoded", "cropped", "all three")
+# The swatches that are in that library twice already, under this number and the next. These are
+# model-labelled: the difference between each pair is compression noise alone.
+TWICE = {"Granite": range(1, 14, 2), "Planks": range(48, 57, 2), "Net": [3]}
 
 Library = dict[str, bytes]  # a copy's id is its original's, then "#" and its kind
 
@@ -19,9 +22,17 @@ def swatches() -> Library:
     return {f"{path.parent.name}/{path.stem}": path.read_bytes() for path in paths}
 
 
-def others() -> Library:
-    """No swatches: of each of some other textures, two parts, a colourway and a faint form.
+def picture_of(id: str) -> str:
+    """The same for a swatch and all of its copies."""
+    original = id.partition("#")[0]
+    kind, _, number = original.partition("/")
+    return f"{kind}/{int(number) - 1:03}" if int(number) - 1 in TWICE.get(kind, ()) else original
 
+
+def others() -> Library:
+    """For choosing thresholds, apart from the swatches that score them.
+
+    Each texture gives two parts, a colourway and a faint form.
     In some, all four have the same joints, as planks or tiles do.
     """
     random, library = np.random.default_rng(0), {}

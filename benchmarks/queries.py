@@ -154,7 +154,9 @@ def duplicates(count: int = 1454) -> None:
         print(f"  {kind}: found {len(of_kind & pairs)} of {len(of_kind)}")
     report("recall of planted pairs", len(pairs & right) / len(right))
     report("precision, if every other pair is wrong", len(pairs & right) / len(pairs))
-    print(f"  the others: {sorted(pairs - right)[:100]}")
+    wrong = [(a, b) for a, b in pairs if planting.picture_of(a) != planting.picture_of(b)]
+    report("precision, with the library's own copies as right", 1 - len(wrong) / len(pairs))
+    print(f"  wrong: {sorted(wrong)[:100]}")
 
 
 def _timed(name: str, server: Any, work: Callable[[], Any]) -> tuple[Any, tuple[float, float]]:

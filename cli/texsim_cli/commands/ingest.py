@@ -108,8 +108,8 @@ def ingest(
     if watch:
         from texsim_cli.folders import watching
 
-        for path in paths:
-            path.stat()  # a mistyped folder is an error, not something to wait for
+        for path in [*paths, catalogue] if catalogue else paths:
+            path.stat()  # a mistyped name is an error, not something to wait for
         with suppress(KeyboardInterrupt), target.connect(dask, creates=True) as client:
             _prepare(client, feature or [], size)
             watching.watch(paths, partial(keep_up, client), report)

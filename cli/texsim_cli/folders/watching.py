@@ -8,7 +8,7 @@ import watchfiles
 
 from texsim_cli import output
 from texsim_cli.folders.planning import Action, Plan
-from texsim_client import Unavailable
+from texsim_client import InvalidArgument, Unavailable
 from texsim_features.decoding import IMAGE_SUFFIXES
 
 # Long enough for an editor that saves by deleting a file and writing it again.
@@ -26,7 +26,8 @@ def watch(
     for _ in _changes(paths):
         try:
             plan = ingest()
-        except Unavailable as error:
+        except (Unavailable, InvalidArgument, FileNotFoundError) as error:
+            # The last two come from a catalogue that is being saved or corrected.
             output.complain(f"error: {error}; trying again within {RESCAN_SECONDS} seconds")
             continue
         complaints = ({s.id: s.error for s in plan.steps if s.error}, plan.gone, plan.out_of_reach)

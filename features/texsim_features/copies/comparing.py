@@ -144,14 +144,22 @@ def _compared(whole: Miniature, part: Miniature, placement: Plane) -> Match | No
     # Resampling disturbs a picture where it is steep. The allowance grows slowly with the slope,
     # so that the joints of tiles and planks do not excuse their faces.
     detail = _detail(luma)
-    down, across = np.gradient((detail + part.detail) / 2)
+    common = (detail + part.detail) / 2
+    down, across = np.gradient(common)
     slopes = np.sqrt(_blurred(down**2 + across**2, 1)[_INNER]) + 1e-6
     allowed = np.minimum(slopes / 2, 2 * slopes**2)
-    squares = ((detail - part.detail) ** 2)[_INNER]
+    squares = _apart_from_sharpness(detail - part.detail, common) ** 2
     if np.mean(squares / (allowed + whole.noise**2 + part.noise**2)) > GREATEST_MISFIT:
         return None
     is_sure = bool(np.mean(squares / allowed) < GREATEST_MISFIT)
     return Match(float(np.sqrt(np.mean(lighter**2) + np.mean(tint**2))), is_sure)
+
+
+def _apart_from_sharpness(difference: Plane, picture: Plane) -> Plane:
+    """A little more blur adds a multiple of the Laplacian. Only the inner pixels are given."""
+    laplacian = np.asarray(cv2.Laplacian(picture, cv2.CV_32F))[_INNER]
+    share = np.sum(difference[_INNER] * laplacian) / (np.sum(laplacian**2) + 1e-9)
+    return np.asarray(difference[_INNER] - np.clip(share, -0.5, 0.5) * laplacian, np.float32)
 
 
 def _placed(plane: NDArray[Any], placement: Plane) -> Plane:

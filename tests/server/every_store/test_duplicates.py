@@ -57,7 +57,11 @@ def library(client):
     return client
 
 
-def test_copies_are_grouped_best_first_and_relatives_are_not(library, other):
+@pytest.mark.parametrize("scanned_below", [0, 1000])
+def test_copies_are_grouped_best_first_and_relatives_are_not(
+    library, other, monkeypatch, scanned_below
+):
+    monkeypatch.setattr("texsim_features.copies.candidates.SCANNED_BELOW", scanned_below)
     found = library.find_duplicates()
     oaks = ["oak", "oak again", "oak cropped", "oak turned", "oak small"]
     assert groups_of(found) == [oaks, ["floor", "floor jpeg"]]

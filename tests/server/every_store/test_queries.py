@@ -260,3 +260,13 @@ def test_ties_are_paged_and_grouped_in_order_of_id(planks):
 def test_bad_shaping_is_refused(planks, options):
     with pytest.raises(InvalidArgument):
         planks.search(id="t0", **options)
+
+
+def test_a_large_collection_finds_what_lies_between_the_examples(client, monkeypatch):
+    monkeypatch.setattr("texsim_server.collections.examples.SCANNED_BELOW", 100)
+    monkeypatch.setattr("texsim_server.collections.examples.LEAST_CANDIDATES", 40)
+    client.create_collection(supplied=[SuppliedFeature("u", "euclidean", 2)])
+    client.ingest(Item(f"{x},{y}", vectors={"u": [x, y]}) for x in range(30) for y in range(30))
+    examples = {"like": ["0,0", "29,1", "14,28"], "n": 5}
+    found, exact = client.search(**examples), client.search(**examples, exact=True)
+    assert (found.hits, found.exact, exact.exact) == (exact.hits, False, True)
