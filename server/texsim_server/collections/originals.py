@@ -6,10 +6,13 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from texsim_features import Feature, ImageError
-from texsim_features.decoding import StoredImage
+from texsim_features.decoding import READING_VERSION, StoredImage
 from texsim_server.extraction.executors import Executor, extract_all, in_order
 from texsim_server.stores.protocol import NO_VECTOR, LostOriginal, Row, Store
 from texsim_server.stores.vectors import pack
+
+# Kept among a texture's vectors. Raise the first number when `fingerprint_of` changes.
+FINGERPRINT = f"fingerprint-1-{READING_VERSION}"
 
 Task = Callable[[Sequence[Feature], bytes, int], Any]  # takes features, an image and the size
 

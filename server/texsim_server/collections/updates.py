@@ -10,6 +10,7 @@ from texsim.v1.collections import SuppliedFeature
 from texsim_server.collections.collection import THUMBNAIL, Collection
 from texsim_server.collections.config import MODEL, Config, FeatureEntry, new_entries
 from texsim_server.collections.follower import Progress
+from texsim_server.collections.originals import FINGERPRINT
 from texsim_server.serving import limits
 from texsim_server.serving.cancellation import checkpoint
 
@@ -128,6 +129,6 @@ def sweep(collection: Collection) -> None:
     entries = [*collection.config.features, *collection.config.kept_for_undo]
     collection.discard_unused()
     identities = {e.identity for e in entries} | {f.identity for f in collection.features()}
-    store.keep_vectors(collection.scope, [THUMBNAIL, *identities])
+    store.keep_vectors(collection.scope, [THUMBNAIL, FINGERPRINT, *identities])
     for model in set(store.record_names(collection.scope, MODEL)) - {e.model for e in entries}:
         store.delete_record(collection.scope, MODEL, model)

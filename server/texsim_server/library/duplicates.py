@@ -6,15 +6,14 @@ from collections.abc import Iterator, Sequence
 from texsim.v1.library import Copy, DuplicateGroup, Duplicates
 from texsim_features.copies.fingerprints import Fingerprint, fingerprint_task, unpacked
 from texsim_features.copies.grouping import groups_of_copies
-from texsim_features.decoding import READING_VERSION
 from texsim_server.collections.collection import Collection
+from texsim_server.collections.originals import FINGERPRINT
 from texsim_server.library.matching import Matching
 from texsim_server.serving.cancellation import checkpoint
 from texsim_server.serving.precedence import searches
 from texsim_server.stores.protocol import NO_VECTOR
 
 STEP = 200
-FINGERPRINT = f"fingerprint-1-{READING_VERSION}"
 
 File = list[Copy]  # the textures that have one file
 
