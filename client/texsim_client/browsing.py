@@ -13,11 +13,23 @@ class BrowsingCalls(Connection):
         """A JPEG of the central square, 256 pixels wide."""
         return self._call("GetThumbnail", File, collection=self.collection, id=id).content
 
-    def get_preview(self, content: bytes | None = None, *, id: str | None = None) -> bytes:
-        """A JPEG of a whole image file or stored texture, 640 pixels on its longer side."""
+    def get_preview(
+        self, content: bytes | None = None, *, id: str | None = None, full_size: bool = False
+    ) -> bytes:
+        """A JPEG of a whole image file or stored texture, 640 pixels on its longer side.
+
+        At `full_size` it keeps the image's own size, up to 4,096 pixels.
+        """
         if (content is None) == (id is None):
             raise InvalidArgument("a preview is of an image file or of an id")
-        file = self._call("GetPreview", File, collection=self.collection, id=id, content=content)
+        file = self._call(
+            "GetPreview",
+            File,
+            collection=self.collection,
+            id=id,
+            content=content,
+            full_size=full_size,
+        )
         return file.content
 
     def get_map(self, *, feature: Features = None, around: str = "") -> Mosaic:

@@ -46,8 +46,17 @@ def browser():
 
 @pytest.fixture
 def page(browser):
+    yield from watched(browser.new_page(viewport={"width": 1200, "height": 800}))
+
+
+@pytest.fixture
+def phone(browser):
+    screen = {"width": 360, "height": 740}
+    yield from watched(browser.new_page(viewport=screen, has_touch=True, is_mobile=True))
+
+
+def watched(page):
     """Fails the test on a script error or a breach of the content security policy."""
-    page = browser.new_page(viewport={"width": 1200, "height": 800})
     page.set_default_timeout(PATIENCE)
     faults = []
     page.on("pageerror", faults.append)

@@ -35,6 +35,20 @@ def stock(client, count=12, features=("lbp-basic",)):
     return client
 
 
+def stock_shop(client, features=("lbp-basic",)):
+    """Twelve textures, t00 to t11, of four products, with prices and tags."""
+    client.create_collection(features, size=64)
+    for n in range(12):
+        tags = ["matt", "a|b"] if n < 3 else ["gloss"]
+        metadata = {"product": f"p{n % 4}", "price": str(5 * n), "tags": tags}
+        client.ingest([Item(f"t{n:02}", image(n), metadata)])
+    return client
+
+
+def stored_ids(client):
+    return [texture.id for texture in client.list_textures()]
+
+
 def bearer(key):
     return {"Authorization": f"Bearer {key}"}
 

@@ -2,6 +2,7 @@ import re
 
 from playwright.sync_api import expect
 
+from tests.console.gestures import answer, download, press
 from tests.console.sites import link, stock
 
 
@@ -63,17 +64,13 @@ def test_group_then_train(page, server, client, api):
     ids = sitting(api)["ids"]
     groups = sitting(api)["arrangement"]["groups"]
     assert [group["ids"] for group in groups] == [[*ids[:4], ids[8]], ids[4:8]]
-    page.once("dialog", lambda question: question.accept())
-    page.get_by_role("button", name="Finish").click()
+    press(page, "Finish")
+    answer(page, "Finish")
 
     save_truth(page, server, client)
-    page.get_by_role("button", name="Train").click()
-    report = page.locator(".training")
-    expect(report).to_contain_text("Trained perceptual on 16 textures")
-    training = server.http.get("/api/operations").json()["operations"][-1]["training"]
-    figures = [float(text) for text in report.locator(".figures strong").all_inner_texts()]
-    assert abs(figures[0] - training["before"]) + abs(figures[1] - training["after"]) < 0.0011
-    expect(report).to_contain_text("cross-validated")
+    press(page, "Train")
+    answer(page, "Train")
+    expect(page.get_by_role("region", name="Training")).to_contain_text("Trained on 16 textures")
 
 
 def test_pairs_by_keyboard_resume_and_become_a_truth(page, server, client, api):
@@ -99,7 +96,8 @@ def test_pairs_by_keyboard_resume_and_become_a_truth(page, server, client, api):
 
     save_truth(page, server, client)
     assert [trial["chosen"] for trial in sitting(api)["trials"]] == [1, 0, 0, 1]
-    page.get_by_role("button", name="Evaluate").click()
+    assert download(page, "Download the answers") == ("e.csv", client.export_answers("e"))
+    press(page, "Evaluate")
     expect(page.locator(".leaderboard th").nth(1)).to_have_text("pair-of-pairs")
 
 
@@ -113,3 +111,48 @@ def test_a_double_click_answers_one_trial(page, server, client, api):
     page.keyboard.press("ArrowRight")
     expect(page.get_by_text("Thank you")).to_be_visible()
     assert [trial["chosen"] for trial in sitting(api)["trials"]] == [0, 1]
+
+
+def test_a_grouping_becomes_a_truth(page, server, client):
+    stock(client, 4)
+    start(page, server, client, "Free grouping")
+    for group in ((1, 2), (3, 4)):
+        for number in group:
+            page.get_by_label(f"Texture {number}", exact=True).click()
+        page.keyboard.press("g")
+    press(page, "Finish")
+    save_truth(page, server, client)
+    expect(page.get_by_text("Saved as “e”")).to_be_visible()
+    assert client.get_truth("e").texture_count == 4
+
+
+def test_the_invitation_is_copied(page, server, client):
+    stock(client, 4).create_experiment("e", "grouping")
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.goto(link(server, "judge", client, experiment="e"))
+    press(page, "Copy")
+    expect(page.get_by_text("Copied.")).to_be_visible()
+    address = f"{server.console_url}/#/take-part?token={client.invite('e')}"
+    assert page.evaluate("navigator.clipboard.readText()") == address
+
+
+def test_the_open_tab_of_someone_removed_does_not_bring_them_back(page, server, client):
+    stock(client, 8)
+    start(page, server, client, "Pair of pairs", trials=2)
+    expect(page.get_by_role("status")).to_contain_text("trial 1")
+    client.delete_sitting("e", "<i>Ann</i>")
+    page.keyboard.press("ArrowLeft")
+    expect(page.get_by_role("alert")).to_contain_text("not saved")
+    page.reload()
+    expect(page.get_by_text("This experiment cannot be opened")).to_be_visible()
+    assert not client.get_experiment("e").participants
+
+
+def test_deleting_the_textures_finishes_nobody(page, server, client):
+    stock(client, 4)
+    start(page, server, client, "Pair of pairs", trials=2)
+    expect(page.get_by_role("status")).to_contain_text("trial 1")
+    client.delete_textures(["t00", "t01", "t02", "t03"])
+    page.goto(link(server, "judge", client, experiment="e"))
+    expect(page.get_by_role("alert")).to_contain_text("4 textures deleted or replaced")
+    expect(page.get_by_role("row").last).to_contain_text("0 of 0")

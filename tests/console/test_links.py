@@ -6,6 +6,7 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
+from tests.console.gestures import answer, press
 from tests.console.proxy import tls_proxy
 from tests.console.sites import WRITE_KEY, bearer, link, stock
 from texsim_client import Client, NotFound, PermissionDenied, Unauthenticated
@@ -100,6 +101,8 @@ def test_the_researcher_looks_at_answers_and_learns_of_an_outdated_truth(server,
     expect(page.get_by_label("Invitation")).to_be_visible()
     assert client.get_sitting("e", "Ann") == before
 
-    page.once("dialog", lambda question: question.accept())
-    page.get_by_role("button", name="Remove").click()
+    press(page, "Remove")
+    answer(page, "Remove")
     expect(page.get_by_text("“said” is out of date")).to_be_visible()
+    page.get_by_role("link", name="Quality").click()
+    expect(page.get_by_text("save it again from its experiment")).to_be_visible()

@@ -27,7 +27,7 @@ from texsim.v1 import options_pb2 as texsim_dot_v1_dot_options__pb2
 from texsim.v1 import textures_pb2 as texsim_dot_v1_dot_textures__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18texsim/v1/browsing.proto\x12\ttexsim.v1\x1a\x1bgoogle/protobuf/empty.proto\x1a\x17texsim/v1/options.proto\x1a\x18texsim/v1/textures.proto\"J\n\x04\x46ile\x12\x0f\n\x07\x63ontent\x18\x01 \x01(\x0c\x12\x12\n\nmedia_type\x18\x02 \x01(\t\x12\x0c\n\x04name\x18\x03 \x01(\t\x12\x0f\n\x07version\x18\x04 \x01(\t\"\xca\x01\n\x14UploadTextureRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\x12\x0f\n\x07\x63ontent\x18\x03 \x01(\x0c\x12?\n\x08metadata\x18\x04 \x03(\x0b\x32-.texsim.v1.UploadTextureRequest.MetadataEntry\x12\x0f\n\x07replace\x18\x05 \x01(\x08\x1a/\n\rMetadataEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"6\n\x14\x44\x65leteTextureRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\"4\n\x12GetOriginalRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\"L\n\x13GetThumbnailRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\x12\x15\n\rknown_version\x18\x03 \x01(\t\"j\n\x11GetPreviewRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x0c\n\x02id\x18\x02 \x01(\tH\x00\x12\x11\n\x07\x63ontent\x18\x03 \x01(\x0cH\x00\x12\x15\n\rknown_version\x18\x04 \x01(\tB\t\n\x07subject\"\x9e\x01\n\rGetMapRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x38\n\x08\x66\x65\x61tures\x18\x02 \x03(\x0b\x32&.texsim.v1.GetMapRequest.FeaturesEntry\x12\x0e\n\x06\x61round\x18\x03 \x01(\t\x1a/\n\rFeaturesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\"&\n\x06Mosaic\x12\x0f\n\x07\x63olumns\x18\x01 \x01(\x05\x12\x0b\n\x03ids\x18\x02 \x03(\t\"<\n\x10GetSampleRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x0e\n\x01n\x18\x02 \x01(\x05H\x00\x88\x01\x01\x42\x04\n\x02_n\"\x15\n\x06Sample\x12\x0b\n\x03ids\x18\x01 \x03(\t\"\x14\n\x12ListFormatsRequest\"\x1b\n\x07\x46ormats\x12\x10\n\x08suffixes\x18\x01 \x03(\t2\x9f\x07\n\x08\x42rowsing\x12|\n\rUploadTexture\x12\x1f.texsim.v1.UploadTextureRequest\x1a\x15.texsim.v1.ItemResult\"3\x90\x02\x02\x8a\xb5\x18,\x1a!/collections/{collection}/texture*\x07\x63ontent\x12q\n\rDeleteTexture\x12\x1f.texsim.v1.DeleteTextureRequest\x1a\x16.google.protobuf.Empty\"\'\x8a\xb5\x18#\"!/collections/{collection}/texture\x12j\n\x0bGetOriginal\x12\x1d.texsim.v1.GetOriginalRequest\x1a\x0f.texsim.v1.File\"+\x90\x02\x01\x8a\xb5\x18$\n\"/collections/{collection}/original\x12q\n\x0cGetThumbnail\x12\x1e.texsim.v1.GetThumbnailRequest\x1a\x0f.texsim.v1.File\"0\x90\x02\x01\x8a\xb5\x18%\n#/collections/{collection}/thumbnail\x90\xb5\x18\x01\x12\x97\x01\n\nGetPreview\x12\x1c.texsim.v1.GetPreviewRequest\x1a\x0f.texsim.v1.File\"Z\x90\x02\x01\x8a\xb5\x18#\n!/collections/{collection}/preview\x8a\xb5\x18,\x12!/collections/{collection}/preview*\x07\x63ontent\x12]\n\x06GetMap\x12\x18.texsim.v1.GetMapRequest\x1a\x11.texsim.v1.Mosaic\"&\x90\x02\x01\x8a\xb5\x18\x1f\n\x1d/collections/{collection}/map\x12k\n\tGetSample\x12\x1b.texsim.v1.GetSampleRequest\x1a\x11.texsim.v1.Sample\".\x90\x02\x01\x8a\xb5\x18\'\n /collections/{collection}/sample2\x03ids\x12]\n\x0bListFormats\x12\x1d.texsim.v1.ListFormatsRequest\x1a\x12.texsim.v1.Formats\"\x1b\x90\x02\x01\x8a\xb5\x18\x14\n\x08/formats2\x08suffixesb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18texsim/v1/browsing.proto\x12\ttexsim.v1\x1a\x1bgoogle/protobuf/empty.proto\x1a\x17texsim/v1/options.proto\x1a\x18texsim/v1/textures.proto\"J\n\x04\x46ile\x12\x0f\n\x07\x63ontent\x18\x01 \x01(\x0c\x12\x12\n\nmedia_type\x18\x02 \x01(\t\x12\x0c\n\x04name\x18\x03 \x01(\t\x12\x0f\n\x07version\x18\x04 \x01(\t\"\xca\x01\n\x14UploadTextureRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\x12\x0f\n\x07\x63ontent\x18\x03 \x01(\x0c\x12?\n\x08metadata\x18\x04 \x03(\x0b\x32-.texsim.v1.UploadTextureRequest.MetadataEntry\x12\x0f\n\x07replace\x18\x05 \x01(\x08\x1a/\n\rMetadataEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"6\n\x14\x44\x65leteTextureRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\"4\n\x12GetOriginalRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\"L\n\x13GetThumbnailRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\x12\x15\n\rknown_version\x18\x03 \x01(\t\"}\n\x11GetPreviewRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x0c\n\x02id\x18\x02 \x01(\tH\x00\x12\x11\n\x07\x63ontent\x18\x03 \x01(\x0cH\x00\x12\x15\n\rknown_version\x18\x04 \x01(\t\x12\x11\n\tfull_size\x18\x05 \x01(\x08\x42\t\n\x07subject\"\x9e\x01\n\rGetMapRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x38\n\x08\x66\x65\x61tures\x18\x02 \x03(\x0b\x32&.texsim.v1.GetMapRequest.FeaturesEntry\x12\x0e\n\x06\x61round\x18\x03 \x01(\t\x1a/\n\rFeaturesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\"&\n\x06Mosaic\x12\x0f\n\x07\x63olumns\x18\x01 \x01(\x05\x12\x0b\n\x03ids\x18\x02 \x03(\t\"<\n\x10GetSampleRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x0e\n\x01n\x18\x02 \x01(\x05H\x00\x88\x01\x01\x42\x04\n\x02_n\"\x15\n\x06Sample\x12\x0b\n\x03ids\x18\x01 \x03(\t\"\x14\n\x12ListFormatsRequest\"\x1b\n\x07\x46ormats\x12\x10\n\x08suffixes\x18\x01 \x03(\t2\x9f\x07\n\x08\x42rowsing\x12|\n\rUploadTexture\x12\x1f.texsim.v1.UploadTextureRequest\x1a\x15.texsim.v1.ItemResult\"3\x90\x02\x02\x8a\xb5\x18,\x1a!/collections/{collection}/texture*\x07\x63ontent\x12q\n\rDeleteTexture\x12\x1f.texsim.v1.DeleteTextureRequest\x1a\x16.google.protobuf.Empty\"\'\x8a\xb5\x18#\"!/collections/{collection}/texture\x12j\n\x0bGetOriginal\x12\x1d.texsim.v1.GetOriginalRequest\x1a\x0f.texsim.v1.File\"+\x90\x02\x01\x8a\xb5\x18$\n\"/collections/{collection}/original\x12q\n\x0cGetThumbnail\x12\x1e.texsim.v1.GetThumbnailRequest\x1a\x0f.texsim.v1.File\"0\x90\x02\x01\x8a\xb5\x18%\n#/collections/{collection}/thumbnail\x90\xb5\x18\x01\x12\x97\x01\n\nGetPreview\x12\x1c.texsim.v1.GetPreviewRequest\x1a\x0f.texsim.v1.File\"Z\x90\x02\x01\x8a\xb5\x18#\n!/collections/{collection}/preview\x8a\xb5\x18,\x12!/collections/{collection}/preview*\x07\x63ontent\x12]\n\x06GetMap\x12\x18.texsim.v1.GetMapRequest\x1a\x11.texsim.v1.Mosaic\"&\x90\x02\x01\x8a\xb5\x18\x1f\n\x1d/collections/{collection}/map\x12k\n\tGetSample\x12\x1b.texsim.v1.GetSampleRequest\x1a\x11.texsim.v1.Sample\".\x90\x02\x01\x8a\xb5\x18\'\n /collections/{collection}/sample2\x03ids\x12]\n\x0bListFormats\x12\x1d.texsim.v1.ListFormatsRequest\x1a\x12.texsim.v1.Formats\"\x1b\x90\x02\x01\x8a\xb5\x18\x14\n\x08/formats2\x08suffixesb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -67,21 +67,21 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_GETTHUMBNAILREQUEST']._serialized_start=510
   _globals['_GETTHUMBNAILREQUEST']._serialized_end=586
   _globals['_GETPREVIEWREQUEST']._serialized_start=588
-  _globals['_GETPREVIEWREQUEST']._serialized_end=694
-  _globals['_GETMAPREQUEST']._serialized_start=697
-  _globals['_GETMAPREQUEST']._serialized_end=855
-  _globals['_GETMAPREQUEST_FEATURESENTRY']._serialized_start=808
-  _globals['_GETMAPREQUEST_FEATURESENTRY']._serialized_end=855
-  _globals['_MOSAIC']._serialized_start=857
-  _globals['_MOSAIC']._serialized_end=895
-  _globals['_GETSAMPLEREQUEST']._serialized_start=897
-  _globals['_GETSAMPLEREQUEST']._serialized_end=957
-  _globals['_SAMPLE']._serialized_start=959
-  _globals['_SAMPLE']._serialized_end=980
-  _globals['_LISTFORMATSREQUEST']._serialized_start=982
-  _globals['_LISTFORMATSREQUEST']._serialized_end=1002
-  _globals['_FORMATS']._serialized_start=1004
-  _globals['_FORMATS']._serialized_end=1031
-  _globals['_BROWSING']._serialized_start=1034
-  _globals['_BROWSING']._serialized_end=1961
+  _globals['_GETPREVIEWREQUEST']._serialized_end=713
+  _globals['_GETMAPREQUEST']._serialized_start=716
+  _globals['_GETMAPREQUEST']._serialized_end=874
+  _globals['_GETMAPREQUEST_FEATURESENTRY']._serialized_start=827
+  _globals['_GETMAPREQUEST_FEATURESENTRY']._serialized_end=874
+  _globals['_MOSAIC']._serialized_start=876
+  _globals['_MOSAIC']._serialized_end=914
+  _globals['_GETSAMPLEREQUEST']._serialized_start=916
+  _globals['_GETSAMPLEREQUEST']._serialized_end=976
+  _globals['_SAMPLE']._serialized_start=978
+  _globals['_SAMPLE']._serialized_end=999
+  _globals['_LISTFORMATSREQUEST']._serialized_start=1001
+  _globals['_LISTFORMATSREQUEST']._serialized_end=1021
+  _globals['_FORMATS']._serialized_start=1023
+  _globals['_FORMATS']._serialized_end=1050
+  _globals['_BROWSING']._serialized_start=1053
+  _globals['_BROWSING']._serialized_end=1980
 # @@protoc_insertion_point(module_scope)

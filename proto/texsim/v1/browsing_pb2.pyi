@@ -183,10 +183,13 @@ class GetPreviewRequest(_message.Message):
     ID_FIELD_NUMBER: _builtins.int
     CONTENT_FIELD_NUMBER: _builtins.int
     KNOWN_VERSION_FIELD_NUMBER: _builtins.int
+    FULL_SIZE_FIELD_NUMBER: _builtins.int
     collection: _builtins.str
     id: _builtins.str
     content: _builtins.bytes
     known_version: _builtins.str
+    full_size: _builtins.bool
+    """Keep the image's own size, up to 4,096 pixels on its longer side."""
     def __init__(
         self,
         *,
@@ -194,10 +197,11 @@ class GetPreviewRequest(_message.Message):
         id: _builtins.str = ...,
         content: _builtins.bytes = ...,
         known_version: _builtins.str = ...,
+        full_size: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["content", b"content", "id", b"id", "subject", b"subject"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "content", b"content", "id", b"id", "known_version", b"known_version", "subject", b"subject"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "content", b"content", "full_size", b"full_size", "id", b"id", "known_version", b"known_version", "subject", b"subject"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_subject: _TypeAlias = _typing.Literal["id", "content"]  # noqa: Y015
     _WhichOneofArgType_subject: _TypeAlias = _typing.Literal["subject", b"subject"]  # noqa: Y015

@@ -62,14 +62,14 @@ class BrowsingApi:
         return File(content, JPEG, version=version)
 
     def get_preview(
-        self, collection: str, id: str, content: bytes | None, known_version: str
+        self, collection: str, id: str, content: bytes | None, known_version: str, full_size: bool
     ) -> File:
         found = self._find(collection)
         version = _version(found, id) if content is None else ""
         if version and version == known_version:
             return File(b"", JPEG, version=version)
         with found.cpu_slot():
-            picture = preview(found.original(id) if content is None else content)
+            picture = preview(found.original(id) if content is None else content, full_size)
         return File(picture, JPEG, version=version)
 
     def get_map(self, collection: str, features: Mapping[str, float], around: str) -> Mosaic:

@@ -9,19 +9,20 @@ from PIL import Image
 from texsim_features.decoding import read_image
 from texsim_features.thumbnails import thumbnail
 
-SIDE = 640
+SIDE, MAX_SIDE = 640, 4096
 
 
-def preview(content: bytes) -> bytes:
-    """An upright JPEG whose longer side is `SIDE`, so a region drawn on it is the server's own."""
-    decoded = read_image(content, least_side=SIDE)
+def preview(content: bytes, full_size: bool = False) -> bytes:
+    """An upright JPEG of the whole image, so a region drawn on it is the server's own."""
+    decoded = read_image(content, least_side=MAX_SIDE if full_size else SIDE)
     rows, columns = decoded.pixels.shape[:2]
-    method = cv2.INTER_AREA if max(rows, columns) > SIDE else cv2.INTER_CUBIC
+    side = min(max(rows, columns), MAX_SIDE) if full_size else SIDE
+    method = cv2.INTER_AREA if max(rows, columns) > side else cv2.INTER_CUBIC
     # Squeezed square and back, to get a thumbnail's tones without its crop.
-    squeeze = partial(cv2.resize, dsize=(SIDE, SIDE), interpolation=method)
+    squeeze = partial(cv2.resize, dsize=(side, side), interpolation=method)
     opacity = None if decoded.opacity is None else squeeze(decoded.opacity)
-    square = thumbnail(squeeze(decoded.pixels), SIDE, opacity)
-    width, height = (max(round(side * SIDE / max(rows, columns)), 1) for side in (columns, rows))
+    square = thumbnail(squeeze(decoded.pixels), side, opacity)
+    width, height = (max(round(each * side / max(rows, columns)), 1) for each in (columns, rows))
     if width == height:
         return square
     file = io.BytesIO()

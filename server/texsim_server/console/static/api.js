@@ -10,10 +10,11 @@ export const key = {
 };
 
 export class ApiError extends Error {
-  constructor({ code, message, choice }) {
+  constructor({ code, message, choice, needsKey }) {
     super(message);
     this.code = code;
     this.choice = choice; // { field, options } that would settle it, if any
+    this.needsKey = needsKey; // whether another API key would
   }
 }
 
@@ -29,12 +30,15 @@ export function queryString(values) {
 }
 
 /**
- * Gives parsed JSON, a Blob or nothing. `body` is a file, or something to send as JSON.
+ * Gives parsed JSON, a File or nothing. `body` is a file, or something to send as JSON.
  * A participant's `token` takes the place of the API key.
  */
-export async function call(method, path, { query = {}, body, signal, token = key.get() } = {}) {
-  const headers = token ? { Authorization: `Bearer ${token}` } : {};
-  if (body && !(body instanceof Blob)) {
+export async function call(method, path, { query = {}, body, signal, token } = {}) {
+  const bearer = token ?? key.get();
+  const headers = bearer ? { Authorization: `Bearer ${bearer}` } : {};
+  if (body instanceof File) {
+    await checkReadable(body);
+  } else if (body) {
     headers["Content-Type"] = "application/json";
     body = JSON.stringify(body);
   }
@@ -43,11 +47,21 @@ export async function call(method, path, { query = {}, body, signal, token = key
     const message = "The server cannot be reached. Is texsim still running?";
     throw error.name === "AbortError" ? error : new ApiError({ code: "UNAVAILABLE", message });
   });
+  if (!response.ok) throw await errorIn(response, token === undefined);
   if (response.status === 204) return undefined;
-  const isJson = response.headers.get("Content-Type")?.startsWith("application/json");
-  if (response.ok) return isJson ? response.json() : response.blob();
-  const fallback = { message: `The server answered with status ${response.status}.` };
-  throw new ApiError(isJson ? await response.json() : fallback);
+  const fileName = response.headers.get("Content-Disposition")?.split("''")[1];
+  if (isJson(response) && !fileName) return response.json();
+  return new File([await response.blob()], decodeURIComponent(fileName ?? ""));
+}
+
+/** To `fetch`, a file that cannot be read looks like a server that is down. */
+async function checkReadable(file) {
+  try {
+    await file.slice(0, 1).arrayBuffer();
+  } catch {
+    throw new Error(`“${file.name}” cannot be read: it is a folder, or has moved or changed.`);
+  }
+  if (!file.size) throw new Error(`“${file.name}” is empty.`);
 }
 
 /** A roomful of participants can keep the server busy for a moment. */
@@ -55,17 +69,39 @@ async function patientFetch(url, request) {
   for (const milliseconds of BUSY_PAUSES) {
     const response = await fetch(url, request);
     if (response.status !== 429 || request.method === "POST") return response;
-    await new Promise((resolve) => setTimeout(resolve, milliseconds * (1 + Math.random())));
+    await pause(milliseconds * (1 + Math.random()));
   }
   return fetch(url, request);
 }
 
+function isJson(response) {
+  return response.headers.get("Content-Type")?.startsWith("application/json");
+}
+
+async function errorIn(response, usedKey) {
+  const { status } = response;
+  if (!isJson(response)) {
+    const code = status >= 500 ? "UNAVAILABLE" : "UNKNOWN"; // a proxy's answer
+    return new ApiError({ code, message: `The server answered with status ${status}.` });
+  }
+  const error = await response.json();
+  if (usedKey && status === 401) {
+    return new ApiError({ ...error, message: "This server needs an API key.", needsKey: true });
+  }
+  return new ApiError({ ...error, needsKey: usedKey && status === 403 && key.get() !== null });
+}
+
+export function pause(milliseconds) {
+  return new Promise((resolve) => setTimeout(resolve, milliseconds));
+}
+
 /** Every page of a listing, whose items are under the last word of its path. */
-export async function listAll(path) {
+export async function listAll(path, { query, signal } = {}) {
   const items = [];
   let token = "";
   do {
-    const page = await call("GET", path, { query: { page_size: 1000, page_token: token } });
+    const paging = { page_size: 1000, page_token: token };
+    const page = await call("GET", path, { query: { ...query, ...paging }, signal });
     items.push(...page[path.split("/").at(-1)]);
     token = page.next_page_token;
   } while (token);
@@ -75,15 +111,4 @@ export async function listAll(path) {
 /** The path of something in a collection. */
 export function within(collection, ...parts) {
   return ["collections", collection.name, ...parts].map(encodeURIComponent).join("/");
-}
-
-/** Runs `create(replace)`, and again with the user's leave if the name is taken. */
-export async function askingToReplace(create) {
-  try {
-    return await create(false);
-  } catch (error) {
-    if (error.code !== "ALREADY_EXISTS" || !confirm(`The ${error.message}. Replace it?`))
-      throw error;
-    return create(true);
-  }
 }

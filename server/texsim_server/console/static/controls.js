@@ -1,6 +1,9 @@
 // The controls and notices that every page uses.
 
+import { call, key } from "./api.js";
 import { fill, h } from "./dom.js";
+import { go } from "./links.js";
+import { noteFocus } from "./places.js";
 
 /** What the server allows as the name of a collection, a ground truth or an experiment. */
 export const NAME = {
@@ -11,6 +14,24 @@ export const NAME = {
 
 export function button(label, onclick, kind = "plain") {
   return h(`button.${kind}`, { type: "button", onclick }, label);
+}
+
+export function linkButton(label, href, kind = "plain") {
+  return h(`a.button.${kind}`, { href }, label);
+}
+
+/** Ignores the rest of a double click, which lands on whatever the first click put there. */
+export function singleClick(handle) {
+  return (event) => (event.detail > 1 ? event.preventDefault() : handle(event));
+}
+
+export function removableChip(text, remove, picture) {
+  const attributes = { "aria-label": `Remove: ${text}`, onclick: singleClick(remove) };
+  return h("button.chip.on", attributes, picture, h("bdi", {}, text), " ×");
+}
+
+export function checkbox(label, attributes) {
+  return h("label.checkbox", {}, h("input", { type: "checkbox", ...attributes }), label);
 }
 
 export function field(label, control) {
@@ -34,12 +55,51 @@ export function heading(title, ...tools) {
   return h("div.heading", {}, h("h1", {}, title), h("div.row", {}, tools));
 }
 
+export function card(title, advice, ...content) {
+  return h("section.card", {}, h("h2", {}, title), h("p.muted", {}, advice), content);
+}
+
+export function fold(title, ...content) {
+  return h("details", {}, h("summary", {}, title), content);
+}
+
+/** Nothing if there are no `lines`. A few are shown unfolded. */
+export function listFold(title, lines) {
+  if (!lines.length) return null;
+  const details = fold(
+    title,
+    h(
+      "ul.lines",
+      {},
+      lines.map((line) => h("li", {}, line)),
+    ),
+  );
+  details.open = lines.length <= 5;
+  return details;
+}
+
 export function empty(title, advice, ...actions) {
   return h("div.empty", {}, h("h2", {}, title), h("p", {}, advice), h("div.row", {}, actions));
 }
 
+/** `tone` is "plain", "good" or "bad". */
+export function notice(content, tone = "plain") {
+  return h(`p.notice.${tone}`, { role: tone === "bad" && "alert" }, content);
+}
+
 export function problem(error) {
-  return h("p.notice.bad", { role: "alert" }, error.message);
+  const askForKey = () => {
+    key.forget();
+    go();
+  };
+  return notice([error.message, error.needsKey && [" ", button("Enter a key", askForKey)]], "bad");
+}
+
+/** As `fill`, but the control that had the keyboard's focus keeps it. */
+export function refill(area, ...content) {
+  const refocus = noteFocus(area);
+  fill(area, content);
+  refocus();
 }
 
 /** Shows in `slot` what `work` gives, or why it failed. Only the latest work is shown. */
@@ -54,13 +114,28 @@ export async function show(slot, work) {
   }
   if (slot.turn !== turn) return;
   slot.ariaBusy = null;
-  fill(slot, content);
+  refill(slot, content);
 }
 
 /** A button that waits for its work, and reports in `slot`. */
 export function action(label, slot, work, kind) {
-  const control = button(label, () => whileBusy(control, slot, work), kind);
+  const control = button(
+    label,
+    singleClick(() => whileBusy(control, slot, work)),
+    kind,
+  );
   return control;
+}
+
+/** A button that saves the file at `path`, under the name that the server gives it. */
+export function downloader(label, slot, path, query, kind) {
+  const download = async () => {
+    const file = await call("GET", path, { query });
+    const href = URL.createObjectURL(file);
+    h("a", { href, download: file.name }).click();
+    URL.revokeObjectURL(href);
+  };
+  return action(label, slot, download, kind);
 }
 
 /** A form that gives `work` its named values. */

@@ -1,12 +1,12 @@
 // The bar at the top: the pages and the collection.
 
 import { key } from "./api.js";
-import { button, select } from "./controls.js";
-import { fill, h } from "./dom.js";
+import { button, refill, select } from "./controls.js";
+import { h } from "./dom.js";
 import { go, link } from "./links.js";
 
 export function drawHeader(pages, page, collections, collection) {
-  const tabs = [...pages].map(([name, { title }]) =>
+  const tabs = pages.map(([name, { title }]) =>
     h("a", { href: link(name, collection), "aria-current": name === page && "page" }, title),
   );
   const choices = collections.map((each) => [
@@ -18,7 +18,7 @@ export function drawHeader(pages, page, collections, collection) {
     key.forget();
     location.reload(); // which also empties the cache of thumbnails
   };
-  fill(
+  refill(
     document.querySelector("header"),
     h(
       "a.brand",
@@ -31,7 +31,7 @@ export function drawHeader(pages, page, collections, collection) {
       "div.row",
       {},
       collection && select(choices, collection.name, choose, { "aria-label": "Collection" }),
-      pages.size > 0 && key.get() && button("Forget key", forget, "quiet"),
+      pages.length > 0 && key.get() && button("Forget key", forget, "quiet"),
     ),
   );
 }

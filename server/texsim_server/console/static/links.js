@@ -19,5 +19,10 @@ export function go(target = location.hash) {
 
 /** Keeps the address bar in step with a view that has changed itself. */
 export function amendLink(target) {
-  history.replaceState(null, "", target);
+  history.replaceState(history.state, "", target);
+}
+
+export function amendParams(values) {
+  const { page, params } = currentLink();
+  amendLink(link(page, null, { ...Object.fromEntries(params), ...values }));
 }

@@ -1,28 +1,36 @@
 // Shows the page that the link names.
 
 import { listAll } from "./api.js";
-import { browsePage } from "./browse.js";
-import { button, empty } from "./controls.js";
-import { fill, h } from "./dom.js";
+import { button, empty, linkButton } from "./controls.js";
+import { fill } from "./dom.js";
 import { drawHeader } from "./header.js";
 import { judgePage } from "./judge/page.js";
 import { sittingPage } from "./judge/sitting.js";
 import { keyPage } from "./key.js";
+import { browsePage } from "./library/browse.js";
+import { duplicatesPage } from "./library/duplicates.js";
+import { texturePage } from "./library/texture.js";
 import { amendLink, currentLink, go, link } from "./links.js";
 import { mapPage } from "./map.js";
+import { notePlace, restorePlace } from "./places.js";
 import { qualityPage } from "./quality/page.js";
 import { searchPage } from "./search/page.js";
+import { settingsPage } from "./settings.js";
 import { uploadPage } from "./upload/page.js";
 
 // A page takes {collection, params, signal} and gives its content. The signal ends with the page.
 const PAGES = new Map([
-  ["search", { title: "Search", draw: searchPage }],
-  ["browse", { title: "Browse", draw: browsePage }],
-  ["map", { title: "Map", draw: mapPage }],
+  ["search", { title: "Search", draw: searchPage, needsTextures: true }],
+  ["browse", { title: "Browse", draw: browsePage, needsTextures: true }],
+  ["texture", { title: "Texture", draw: texturePage, under: "browse" }],
+  ["duplicates", { title: "Duplicates", draw: duplicatesPage, under: "browse" }],
+  ["map", { title: "Map", draw: mapPage, needsTextures: true }],
   ["upload", { title: "Upload", draw: uploadPage }],
   ["quality", { title: "Quality", draw: qualityPage }],
   ["judge", { title: "Judge", draw: judgePage }],
+  ["settings", { title: "Settings", draw: settingsPage }],
 ]);
+const TABS = [...PAGES].filter(([, { under }]) => !under);
 
 const main = document.querySelector("main");
 let visit = new AbortController();
@@ -30,13 +38,14 @@ let visit = new AbortController();
 async function navigate() {
   visit.abort();
   const { signal } = (visit = new AbortController());
+  document.querySelector("dialog")?.close();
+  notePlace();
   main.ariaBusy = "true";
   const content = await draw(signal).catch(failurePage);
   if (signal.aborted) return;
   main.ariaBusy = null;
   fill(main, content);
-  scrollTo(0, 0);
-  (main.querySelector("[autofocus]") ?? main).focus({ preventScroll: true });
+  restorePlace();
 }
 
 async function draw(signal) {
@@ -45,24 +54,28 @@ async function draw(signal) {
     fill(document.querySelector("header"));
     return sittingPage({ params, signal });
   }
-  const collections = await listAll("collections");
-  signal.throwIfAborted();
-  const name = params.get("collection");
-  const collection = name ? collections.find((each) => each.name === name) : likeliest(collections);
-  drawHeader(PAGES, page, collections, collection);
+  const collection = await openCollection(signal);
+  // If this fails, the count stays as it is until the next page.
+  addEventListener("textureschange", () => openCollection(signal).catch(() => {}), { signal });
   document.title = [PAGES.get(page)?.title, collection?.name, "texsim"].filter(Boolean).join(" · ");
 
-  if (!PAGES.has(page) || (name && !collection)) {
-    const title = PAGES.has(page)
-      ? `There is no collection named “${name}”`
-      : "There is no such page";
-    const home = h("a.button.primary", { href: link("search") }, "Start again");
-    return empty(title, "The link may be old, or meant for another server.", home);
-  }
+  const name = params.get("collection");
+  if (!PAGES.has(page)) return deadEnd("There is no such page");
+  if (name && !collection) return deadEnd(`There is no collection named “${name}”`);
   if (collection && !name) amendLink(`${link(page, collection)}&${params}`.replace(/&$/, ""));
-  const hasContent = collection?.texture_count || (collection && params.has("experiment"));
-  const drawPage = hasContent ? PAGES.get(page).draw : uploadPage;
-  return drawPage({ collection, params, signal });
+  const { draw: drawPage, needsTextures } = PAGES.get(page);
+  const isEmpty = !collection || (needsTextures && !collection.texture_count);
+  return (isEmpty ? uploadPage : drawPage)({ collection, params, signal });
+}
+
+/** Finds the link's collection, and draws the header for it. */
+async function openCollection(signal) {
+  const collections = await listAll("collections", { signal });
+  const { page, params } = currentLink();
+  const name = params.get("collection");
+  const collection = name ? collections.find((each) => each.name === name) : likeliest(collections);
+  drawHeader(TABS, PAGES.get(page)?.under ?? page, collections, collection);
+  return collection;
 }
 
 function likeliest(collections) {
@@ -70,9 +83,14 @@ function likeliest(collections) {
   return usual ?? collections.toSorted((a, b) => b.texture_count - a.texture_count)[0];
 }
 
+function deadEnd(title) {
+  const home = linkButton("Start again", link("search"), "primary");
+  return empty(title, "The link may be old, or meant for another server.", home);
+}
+
 function failurePage(error) {
-  if (error.code === "UNAUTHENTICATED") {
-    drawHeader(new Map(), "", []);
+  if (error.needsKey) {
+    drawHeader([], "", []);
     return keyPage();
   }
   const again = button("Try again", () => go(), "primary");

@@ -4,12 +4,14 @@ import { call, within } from "./api.js";
 import { field, heading, select } from "./controls.js";
 import { h, setStyle } from "./dom.js";
 import { go, link } from "./links.js";
+import { firstChoices, parseRanker, rankerIn, rankerLabel, rankerText } from "./rankers.js";
+import { absentFeatures } from "./search/features.js";
 import { grid, tile, zoomSlider } from "./tiles.js";
 import { count } from "./wording.js";
 
 export async function mapPage({ collection, params, signal }) {
-  const names = collection.features.map(({ name }) => name);
-  const query = { feature: params.get("feature") ?? names[0], around: params.get("around") };
+  const { weights, absent } = rankerIn(params, collection);
+  const query = { feature: rankerText(weights), around: params.get("around") };
   const { columns, ids } = await call("GET", within(collection, "map"), { query, signal });
 
   const options = { feature: query.feature };
@@ -17,12 +19,16 @@ export async function mapPage({ collection, params, signal }) {
     ids.map((id) => tile(collection, id, { options, marked: id === query.around && "the query" })),
     "mosaic",
   );
-  setStyle(mosaic, { "--columns": columns });
+  setStyle(mosaic, { "--columns": columns, "--rows": Math.ceil(ids.length / columns) });
+  const names = collection.features.map(({ name }) => name);
+  const rankers = [...new Set([...firstChoices(collection), query.feature, ...names])];
+  const choices = rankers.map((text) => [text, rankerLabel(parseRanker(text))]);
   const switchTo = (feature) => go(link("map", collection, { ...query, feature }));
   return [
+    absentFeatures(collection, absent),
     heading(
       "Map",
-      field("Arranged by", select(names, query.feature, switchTo)),
+      field("Arranged by", select(choices, query.feature, switchTo)),
       zoomSlider(mosaic),
     ),
     h(

@@ -1,10 +1,15 @@
 // Following long work on the server.
 
-import { ApiError, call } from "./api.js";
+import { ApiError, call, listAll, pause } from "./api.js";
 import { action } from "./controls.js";
 import { fill, h } from "./dom.js";
 
 const POLL_MILLISECONDS = 300;
+
+/** The collection's operations, oldest first. */
+export function operationsOf(collection, signal) {
+  return listAll("operations", { query: { collection: collection.name }, signal });
+}
 
 /** Shows its progress in `slot`, and gives the operation once it has succeeded. */
 export async function follow(operation, slot, signal) {
@@ -19,7 +24,7 @@ export async function follow(operation, slot, signal) {
     if (total) bar.value = completed / total;
     else bar.removeAttribute("value");
     stage.textContent = total ? `${operation.stage} ${completed} of ${total}` : operation.stage;
-    await new Promise((resolve) => setTimeout(resolve, POLL_MILLISECONDS));
+    await pause(POLL_MILLISECONDS);
     operation = await call("GET", path, { signal });
   }
   if (operation.state === "succeeded") return operation;

@@ -21,11 +21,15 @@ const nearView = new IntersectionObserver(
   { rootMargin: "300px" },
 );
 
-/** A square that gets its picture when it comes near the view, or when its `load()` is called. */
 export function thumbnail(collection, id) {
+  return lazyPicture(() => fetched(collection, id));
+}
+
+/** A square that gets its picture when it comes near the view, or when its `load()` is called. */
+export function lazyPicture(fetchBlob) {
   const frame = h("span.thumbnail", {});
   let loaded;
-  frame.load = () => (loaded ??= paint(frame, collection, id));
+  frame.load = () => (loaded ??= paint(frame, fetchBlob));
   nearView.observe(frame);
   return frame;
 }
@@ -54,9 +58,9 @@ function loadWaiting() {
 }
 
 /** Says whether it could. */
-async function paint(frame, collection, id) {
+async function paint(frame, fetchBlob) {
   try {
-    frame.append(await imageOf(await fetched(collection, id)));
+    frame.append(await imageOf(await fetchBlob()));
     return true;
   } catch (error) {
     frame.append(h("small", { title: error.message }, "no image"));

@@ -1,7 +1,7 @@
 // One participant's answers, for the researcher to look at. Nothing here changes them.
 
 import { call, within } from "../api.js";
-import { action, heading, table } from "../controls.js";
+import { action, heading, linkButton, table } from "../controls.js";
 import { h } from "../dom.js";
 import { link } from "../links.js";
 import { grid, tile } from "../tiles.js";
@@ -35,7 +35,7 @@ export async function answersPage({ collection, params, signal }) {
     heading(
       `Answers of ${participant}`,
       action("Show their link", outcome, theirLink, "quiet"),
-      h("a.button.plain", { href: link("judge", collection, { experiment }) }, "See the experiment"),
+      linkButton("See the experiment", link("judge", collection, { experiment })),
     ),
     outcome,
     kind === "grouping"

@@ -1,10 +1,24 @@
 // One experiment, as its owner sees it: who has answered, and what to do with the answers.
 
-import { askingToReplace, call, within } from "../api.js";
-import { action, button, field, form, heading, NAME, show, table } from "../controls.js";
-import { fill, h } from "../dom.js";
+import { call, within } from "../api.js";
+import {
+  action,
+  card,
+  downloader,
+  field,
+  form,
+  heading,
+  NAME,
+  notice,
+  show,
+  table,
+} from "../controls.js";
+import { askingToReplace, warn } from "../dialogs.js";
+import { h } from "../dom.js";
 import { go, link } from "../links.js";
-import { trainer } from "../quality/training.js";
+import { live } from "../polling.js";
+import { evaluate } from "../quality/page.js";
+import { trainButton } from "../quality/training.js";
 import { count } from "../wording.js";
 import { tokenLink } from "./sitting.js";
 
@@ -25,25 +39,25 @@ export const KINDS = {
 
 export async function experimentPage({ collection, params, signal }) {
   const path = within(collection, "experiments", params.get("experiment"));
-  const experiment = await call("GET", path, { signal });
-  const { name, kind, ids, total, missing_count } = experiment;
+  const load = () => call("GET", path, { signal });
+  const { name, kind, ids, total } = await load();
   const outcome = h("div.outcome", {});
   const remove = async () => {
-    if (!confirm(`Delete “${name}” and every answer to it? Saved ground truths stay.`)) return;
+    await warn(
+      `Delete “${name}”?`,
+      "Every answer goes with it. Saved ground truths stay.",
+      "Delete",
+    );
     await call("DELETE", path);
     go(link("judge", collection));
   };
   const size = [count(ids.length, "texture"), kind === "pair-of-pairs" && count(total, "trial")];
-  const invitation = h("div.outcome", {});
-  const invite = async (renew) => {
-    const { token } = await call("POST", `${path}/invitation`, { query: { renew }, signal });
-    return tokenLink("Invitation", token);
+  const truths = h("div.stack", {});
+  const draw = (experiment) => {
+    show(truths, () => experiment.truths.map((truth) => savedTruth(collection, truth, signal)));
+    return participants(collection, experiment, path, outcome);
   };
-  const renew = () =>
-    confirm("The present invitation will stop working. Those who have joined can carry on.") &&
-    show(invitation, () => invite(true));
-  show(invitation, () => invite(false));
-  const missing = `${count(missing_count, "texture")} deleted or replaced. Answers about them are left out.`;
+  const progress = await live(load, draw, signal);
   return h(
     "div.stack.narrow",
     {},
@@ -54,24 +68,48 @@ export async function experimentPage({ collection, params, signal }) {
       h("p.muted", {}, [KINDS[kind].title, ...size].filter(Boolean).join(" · ")),
     ),
     outcome,
-    missing_count > 0 && h("p.notice.bad", {}, missing),
-    h(
-      "section.card",
-      {},
-      h("h2", {}, "1. Invite people"),
-      h("p.muted", {}, "This link can answer the experiment, and do nothing else."),
-      invitation,
-      h("div.row", {}, button("Replace the invitation", renew, "quiet")),
-      participants(collection, experiment, path, outcome),
+    card(
+      "1. Invite people",
+      "This link can answer the experiment, and do nothing else.",
+      invitation(path, signal),
+      progress,
     ),
-    truthSaver(collection, experiment, path, signal),
+    card(
+      "2. Use the answers",
+      `${KINDS[kind].counted} Save them as a ground truth, then evaluate or train.`,
+      answerTools(name, path),
+      truths,
+    ),
   );
 }
 
-function participants(collection, { name, total, participants }, path, outcome) {
+function invitation(path, signal) {
+  const [address, outcome] = [h("div.outcome", {}), h("div.outcome", {})];
+  const invite = (renew) =>
+    show(address, async () => {
+      const { token } = await call("POST", `${path}/invitation`, { query: { renew }, signal });
+      return tokenLink("Invitation", token);
+    });
+  const renew = async () => {
+    const effect = "The present one will stop working. Those who have joined can carry on.";
+    await warn("Replace the invitation?", effect, "Replace");
+    await invite(true);
+  };
+  invite(false);
+  return [
+    address,
+    h("div.row", {}, action("Replace the invitation", outcome, renew, "quiet"), outcome),
+  ];
+}
+
+function participants(collection, { name, total, participants, missing_count }, path, outcome) {
   const rows = participants.map(({ participant, done, finished }) => {
     const remove = async () => {
-      if (!confirm(`Delete the answers of ${participant}?`)) return;
+      await warn(
+        `Remove ${participant}?`,
+        "Their answers are deleted, and their link stops working.",
+        "Remove",
+      );
       await call("DELETE", `${path}/sitting`, { query: { participant } });
       go();
     };
@@ -81,60 +119,43 @@ function participants(collection, { name, total, participants }, path, outcome) 
       action("Remove", outcome, remove, "quiet"),
     ];
   });
-  return rows.length > 0 && table(["Participant", "Progress", ""], rows);
+  const missing = `${count(missing_count, "texture")} deleted or replaced. Answers about them are left out.`;
+  return [
+    missing_count > 0 && notice(missing, "bad"),
+    rows.length > 0 && table(["Participant", "Progress", ""], rows),
+  ];
 }
 
-function truthSaver(collection, { name, kind, truths }, path, signal) {
-  const notices = truths
-    .filter(({ outdated }) => outdated)
-    .map(({ name }) => `“${name}” is out of date: the answers have changed. Save it again.`)
-    .map((text) => h("p.notice.bad", { role: "status" }, text));
-  const next = h("div.stack", {}, notices);
+function answerTools(name, path) {
   const save = async (entered) => {
-    const truth = await askingToReplace((replace) =>
+    await askingToReplace((replace) =>
       call("POST", `${path}/truth`, { body: { ...entered, replace } }),
     );
-    const training = h("div.outcome", {});
-    const evaluate = async () => {
-      await call("POST", within(collection, "evaluations"), {
-        body: { truth: truth.name },
-        signal,
-      });
-      go(link("quality", collection, { truth: truth.name }));
-    };
-    fill(
-      next,
-      h(
-        "p.notice.good",
-        { role: "status" },
-        `Saved “${truth.name}”, which judges ${count(truth.texture_count, "texture")}.`,
-      ),
-      h(
-        "div.row",
-        {},
-        action("Evaluate", training, evaluate),
-        trainer(collection, truth.name, training, signal),
-      ),
-      training,
-    );
+    go();
   };
-  const downloading = h("div.outcome", {});
-  const download = async () => {
-    const href = URL.createObjectURL(await call("GET", `${path}/answers`, { signal }));
-    h("a", { href, download: `${name}.csv` }).click();
-    URL.revokeObjectURL(href);
-  };
-  return h(
-    "section.card",
-    {},
-    h("h2", {}, "2. Use the answers"),
-    h("p.muted", {}, `${KINDS[kind].counted} Save them as a ground truth, then evaluate or train.`),
+  const outcome = h("div.outcome", {});
+  return [
     form(
       "Save as ground truth",
       field("Name of the truth", h("input", { name: "name", value: name, ...NAME })),
       save,
     ),
-    next,
-    h("div.row", {}, action("Download the answers", downloading, download, "quiet"), downloading),
-  );
+    h("div.row", {}, downloader("Download the answers", outcome, `${path}/answers`), outcome),
+  ];
+}
+
+function savedTruth(collection, { name, outdated }, signal) {
+  if (outdated)
+    return notice(`“${name}” is out of date: the answers have changed. Save it again.`, "bad");
+  const outcome = h("div.outcome", {});
+  return [
+    notice(`Saved as “${name}”.`, "good"),
+    h(
+      "div.row",
+      {},
+      action("Evaluate", outcome, () => evaluate(collection, name, signal)),
+      trainButton(collection, name, outcome),
+      outcome,
+    ),
+  ];
 }

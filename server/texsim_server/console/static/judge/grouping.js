@@ -1,6 +1,7 @@
 // Free grouping: sort the textures into as many groups as you like.
 
 import { action, button, heading, show } from "../controls.js";
+import { ask } from "../dialogs.js";
 import { fill, h } from "../dom.js";
 import { thumbnail } from "../thumbnails.js";
 import { grid, zoomSlider } from "../tiles.js";
@@ -83,8 +84,8 @@ export function groupingBoard({ collection, sitting, save, thanks, onKey, signal
   async function finish() {
     const left = arrangement.unplaced().length;
     if (!arrangement.groups.length) throw new Error("Make at least one group first.");
-    if (left && !confirm(`${count(left, "texture")} left will count as like no other. Finish?`))
-      return;
+    const effect = `The ${count(left, "texture")} left will count as like no other.`;
+    if (left) await ask("Finish now?", h("p.muted", {}, effect), "Finish");
     await arrangement.store(true);
     fill(page, thanks(open));
   }

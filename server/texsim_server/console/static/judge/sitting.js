@@ -50,7 +50,7 @@ function joinPage(invitation) {
 /** The address that a token opens, with a button that copies it. */
 export function tokenLink(label, token) {
   const value = new URL(link("take-part", null, { token }), location).href;
-  const input = h("input", { value, readonly: true, size: 40, onfocus: () => input.select() });
+  const input = h("input.address", { value, readonly: true, onfocus: () => input.select() });
   const outcome = h("div.outcome", {});
   const copy = async () => {
     input.select();
@@ -58,7 +58,13 @@ export function tokenLink(label, token) {
     await navigator.clipboard?.writeText(value);
     return h("p.hint", {}, navigator.clipboard ? "Copied." : "Press Ctrl+C to copy it.");
   };
-  return h("div.row", {}, field(label, input), action("Copy", outcome, copy), outcome);
+  const isLocal = ["localhost", "127.0.0.1", "[::1]"].includes(location.hostname);
+  const reach =
+    "It opens only on this computer. For others, open the console at an address that they can reach.";
+  return [
+    h("div.row", {}, field(label, input), action("Copy", outcome, copy), outcome),
+    isLocal && h("p.hint", {}, reach),
+  ];
 }
 
 /** `actionFor(key)` gives what a plain press of that key does, if anything. */
@@ -69,7 +75,7 @@ function onKey(actionFor, signal) {
       event.altKey ||
       event.ctrlKey ||
       event.metaKey ||
-      event.target.matches("select")
+      event.target.closest("select, dialog")
     )
       return;
     const action = actionFor(event.key.toLowerCase());

@@ -7,10 +7,11 @@ const [WIDTH, HEIGHT, LEFT, MARGIN, FOOT] = [520, 190, 46, 14, 28];
 const MAX_DOTS = 60;
 const COLOURS = 6;
 
-/** `series`: [{label, values}], with a value or a gap for each time. `marks`: [{place, kind}]. */
+/** `series`: [{label, values, note}], with a value or a gap for each time. `marks`: [{place, kind}]. */
 export function chart(times, series, marks = []) {
   const values = series.flatMap((each) => each.values).filter((value) => value != null);
-  const low = Math.floor(10 * Math.min(...values, 1) - 0.2) / 10;
+  const least = Math.min(...values, 1);
+  const low = Math.floor(10 * least - (least < 0.1 ? 0 : 0.2)) / 10;
   const high = Math.ceil(10 * Math.max(...values, low + 0.1)) / 10;
   const x = (place) => LEFT + ((WIDTH - LEFT - MARGIN) * (place + 0.5)) / times.length;
   const y = (value) => MARGIN + ((HEIGHT - MARGIN - FOOT) * (high - value)) / (high - low);
@@ -49,12 +50,12 @@ export function chart(times, series, marks = []) {
       points.length <= MAX_DOTS && points.map(dot),
     );
   });
-  const legend = series.map(({ label, values }, number) =>
+  const legend = series.map(({ label, values, note }, number) =>
     h(
       "span",
       { class: colour(number) },
       `${label} `,
-      h("span.note", {}, score(values.findLast((value) => value != null))),
+      h("span.note", {}, score(values.findLast((value) => value != null)), note),
     ),
   );
   const attributes = {
@@ -71,5 +72,5 @@ export function chart(times, series, marks = []) {
 }
 
 function colour(number) {
-  return `series series-${number % COLOURS}`;
+  return `series series-${number % COLOURS} ${number < COLOURS ? "solid" : "dashed"}`;
 }

@@ -3,8 +3,9 @@
 import { select } from "../controls.js";
 import { h } from "../dom.js";
 import { go, link } from "../links.js";
-import { measureName, when } from "../wording.js";
+import { when } from "../wording.js";
 import { chart } from "./chart.js";
+import { measureName } from "./measures.js";
 
 const MAX_LINES = 6;
 

@@ -2,13 +2,16 @@
 
 import { field, select, table } from "../controls.js";
 import { fill, h } from "../dom.js";
-import { count, measureName, score, when } from "../wording.js";
+import { count, score, when } from "../wording.js";
+import { meaningOf, measureName } from "./measures.js";
 
 export function leaderboard({ results, measure, texture_count, created, notes }) {
   const measures = [...new Set(results.flatMap(({ scores }) => Object.keys(scores)))];
   const board = h("div.leaderboard", {});
-  const draw = (chosen) => fill(board, ranking(results, chosen, chosen === measure));
+  const draw = (chosen) =>
+    fill(board, h("p.muted", {}, meaningOf(chosen)), ranking(results, chosen, chosen === measure));
   draw(measure);
+  const { ceiling } = results[0].scores[measure];
   const chooser = select(
     measures.map((name) => [name, measureName(name)]),
     measure,
@@ -29,6 +32,12 @@ export function leaderboard({ results, measure, texture_count, created, notes })
       {},
       `${count(texture_count, "texture")}, ${when(created)}. Higher is better. The solid band is the 95% interval, and the dashed line is chance.`,
     ),
+    ceiling != null &&
+      h(
+        "p.hint",
+        {},
+        `Half of the participants agree with the other half at ${measureName(measure)} ${score(ceiling)}.`,
+      ),
     notes.map((note) => h("p.hint", {}, note)),
   );
 }

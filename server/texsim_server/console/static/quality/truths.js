@@ -1,49 +1,33 @@
-// Making a ground truth from a file or from labels.
+// Making a ground truth from files or from labels.
 
-import { askingToReplace, call, within } from "../api.js";
-import { field, form, NAME, select } from "../controls.js";
+import { call, within } from "../api.js";
+import { askingForChoices } from "../choices.js";
+import { card, field, form, NAME, select } from "../controls.js";
+import { askingToReplace } from "../dialogs.js";
 import { h } from "../dom.js";
 import { go, link } from "../links.js";
 
-const VALUES = [
-  ["", "as its headings say"],
-  ["similarity", "similarities"],
-  ["distance", "distances"],
+const GAPS = [
+  ["0", "no"],
+  ["8", "by Isomap in 8-D"],
 ];
 
 export function truthAdder(collection) {
-  const create = async (path, request) => {
-    const { name } = await askingToReplace((replace) =>
-      call("POST", within(collection, ...path), request(replace)),
-    );
-    go(link("quality", collection, { truth: name }));
-  };
-  const fromFile = ({ file, ...query }) =>
-    create(["truths", "file"], (replace) => ({
-      query: { ...query, file_name: file.name, replace },
-      body: file,
-    }));
+  const open = ({ name }) => go(link("quality", collection, { truth: name }));
+  const chooser = h("input", { type: "file", required: true, multiple: true });
+  const fromFiles = (entered) =>
+    askingToReplace((replace) =>
+      askingForChoices((chosen) =>
+        sendFiles(collection, [...chooser.files], { ...entered, replace }, chosen),
+      ),
+    ).then(open);
   const fromLabels = (entered) =>
-    create(["truths"], (replace) => ({ body: { ...entered, replace } }));
+    askingToReplace((replace) =>
+      call("POST", within(collection, "truths"), { body: { ...entered, replace } }),
+    ).then(open);
 
   const name = (value) => field("Name", h("input", { name: "name", value, ...NAME }));
-  const fileFields = [
-    field("File", h("input", { name: "file", type: "file", required: true })),
-    name("people"),
-    field("Its numbers are", select(VALUES, "", null, { name: "values" })),
-    field(
-      "Fill gaps",
-      select(
-        [
-          ["", "no"],
-          ["8", "by Isomap in 8-D"],
-        ],
-        "",
-        null,
-        { name: "isomap" },
-      ),
-    ),
-  ];
+  const gaps = field("Fill gaps", select(GAPS, "0", null, { name: "isomap" }));
   const key = field(
     "Metadata key",
     h("input", { name: "metadata_key", placeholder: "none: use folders" }),
@@ -52,9 +36,9 @@ export function truthAdder(collection) {
     "div.columns",
     {},
     card(
-      "From a file",
-      "A matrix, rated pairs, groupings, ranked lists or trials, as CSV, xlsx, NumPy or MATLAB.",
-      form("Import", fileFields, fromFile),
+      "From files",
+      "A matrix, rated pairs or attributes, groupings, ranked lists or trials, as text, xlsx, JSON, NumPy or MATLAB. One file, or one for each participant.",
+      form("Import", [field("Files", chooser), name("people"), gaps], fromFiles),
     ),
     card(
       "From labels",
@@ -64,6 +48,24 @@ export function truthAdder(collection) {
   );
 }
 
-function card(title, advice, fields) {
-  return h("section.card", {}, h("h2", {}, title), h("p.muted", {}, advice), fields);
+/** A file can be far larger as the body itself, but several, or a list of ids, need JSON. */
+async function sendFiles(collection, files, request, { skip_unknown, ...options }) {
+  if (files.length === 1 && !options.ids) {
+    const columns = Object.entries(options.columns ?? {}).map((entry) => entry.join("="));
+    const query = { ...request, ...options, columns, skip_unknown, file_name: files[0].name };
+    return call("POST", within(collection, "truths", "file"), { query, body: files[0] });
+  }
+  const encode = async (file) => ({ name: file.name, content: await base64(file), ...options });
+  const encoded = await Promise.all(files.map(encode));
+  const source = files.length === 1 ? { file: encoded[0] } : { files: encoded };
+  return call("POST", within(collection, "truths"), { body: { ...request, skip_unknown, source } });
+}
+
+function base64(file) {
+  const reader = new FileReader();
+  reader.readAsDataURL(file);
+  return new Promise((resolve, reject) => {
+    reader.onload = () => resolve(reader.result.split(",")[1]);
+    reader.onerror = () => reject(reader.error);
+  });
 }

@@ -7,7 +7,8 @@ const STEP = 0.05;
 const MOVES = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const HELP = "Region. Arrow keys move it, with Shift they resize it, and Escape clears it.";
 
-export function regionPicker(search, image) {
+/** A finger draws only while `takesFingers()`. */
+export function regionPicker(search, image, takesFingers) {
   const outline = h("div.outline", {});
   const area = h(
     "div.region",
@@ -39,13 +40,14 @@ export function regionPicker(search, image) {
   }
 
   area.onpointerdown = (event) => {
-    if (event.button !== 0) return;
+    if (event.button !== 0 || (event.pointerType === "touch" && !takesFingers())) return;
     area.setPointerCapture(event.pointerId);
     start = pointOf(event);
     draw(null);
   };
   area.onpointermove = (event) => start && draw(between(start, pointOf(event)));
   area.onlostpointercapture = () => {
+    if (!start) return;
     start = null;
     commit();
   };
@@ -56,8 +58,7 @@ export function regionPicker(search, image) {
     draw(region ? nudged(region, MOVES[event.key], event.shiftKey) : [0.25, 0.25, 0.5, 0.5]);
   };
   area.onkeyup = (event) => (event.key === "Escape" || MOVES[event.key]) && commit();
-  search.addEventListener("change", () => draw(search.region));
-  draw(search.region);
+  search.watch(() => draw(search.region));
   return area;
 }
 

@@ -2,21 +2,24 @@
 
 import { button, empty } from "../controls.js";
 import { h } from "../dom.js";
+import { unknownKeys } from "../filters/panel.js";
+import { rankerLabel } from "../rankers.js";
 import { grid, tile } from "../tiles.js";
+import { exampleButtons } from "./examples.js";
 
 const MAX_HITS = 1000;
 
-export async function results(search, suggest, signal) {
+export async function results(search, signal) {
   const weightings = [search.weights, ...(search.versus ? [new Map([[search.versus, 1]])] : [])];
   const answers = await Promise.all(weightings.map((weights) => search.run(weights, signal)));
-  const [{ hits }, rival] = answers;
-  if (!hits.length) return nothingFound(search);
-  suggest(hits);
+  const [{ hits, unknown_keys }, rival] = answers;
+  if (!hits.length) return [unknownKeys(unknown_keys), nothingFound(search)];
 
   const rivalIds = new Set(rival?.hits.map(({ id }) => id));
   const shared = new Set(hits.map(({ id }) => id).filter((id) => rivalIds.has(id)));
   const more = () => search.change({ n: Math.min(2 * search.n, MAX_HITS) });
   return [
+    unknownKeys(unknown_keys),
     h(
       "div.columns",
       {},
@@ -37,14 +40,13 @@ export async function results(search, suggest, signal) {
 }
 
 function column(search, weights, { hits, exact }, shared) {
-  const tiles = hits.map(({ id, distance }) =>
-    tile(search.collection, id, {
-      note: distance.toPrecision(3),
-      marked: shared.has(id) && "in both lists",
-      options: search.options(),
-    }),
-  );
-  const title = h("h2", {}, `Nearest by ${[...weights.keys()].join(" + ")}`);
+  const options = search.options();
+  const tiles = hits.map(({ id, distance }) => {
+    const [note, marked] = [distance.toPrecision(3), shared.has(id) && "in both lists"];
+    const hit = tile(search.collection, id, { note, marked, options });
+    return h("div.cell", {}, hit, exampleButtons(search, id));
+  });
+  const title = h("h2", {}, `Nearest by ${rankerLabel(weights).toLowerCase()}`);
   const about = exact
     ? "Smaller distances are more alike"
     : "Approximate: a near texture may be missed";
@@ -54,5 +56,5 @@ function column(search, weights, { hits, exact }, shared) {
 function nothingFound(search) {
   if (!search.where.length) return empty("Nothing to compare it with", "Upload more textures.");
   const clear = button("Clear the filters", () => search.change({ where: [] }));
-  return empty("No texture passes the filters", "Keys and values must match exactly.", clear);
+  return empty("No texture passes the filters", "Take one away, or clear them all.", clear);
 }

@@ -1,40 +1,55 @@
 // One search, as its link describes it.
 
 import { call, within } from "../api.js";
+import { Filtered } from "../filters/conditions.js";
 import { amendLink, link } from "../links.js";
+import { parseRanker, rankerIn, rankerText } from "../rankers.js";
 
-export const DEFAULT_HITS = 24;
+const DEFAULT_HITS = 24;
 
 // Images from disk, by the token that stands for them in the browser's history.
 const files = new Map();
 
-export class Search extends EventTarget {
+export class Search extends Filtered {
   constructor(collection, params) {
-    super();
-    this.collection = collection;
+    super(collection, params);
     this.id = params.get("id");
     this.fileToken = params.get("file");
     this.file = files.get(this.fileToken);
     this.region = params.get("region")?.split(",").map(Number) ?? null;
-    this.where = params.getAll("where");
-    this.versus = params.get("versus") ?? "";
+    this.like = params.getAll("like");
+    this.unlike = params.getAll("unlike");
+    this.groupBy = params.get("group_by") ?? "";
+    this.diversity = Number(params.get("diversity"));
     this.n = Number(params.get("n") ?? DEFAULT_HITS);
-    const names = params.has("feature") ? params.getAll("feature") : [collection.features[0].name];
-    const weights = params.getAll("weight");
-    this.weights = new Map(names.map((name, place) => [name, Number(weights[place] ?? 1)]));
+    this.versus = collection.features.find(({ name }) => name === params.get("versus"))?.name ?? "";
+    const { weights, absent } = rankerIn(params, collection);
+    this.weights = weights;
+    this.absentFeatures = absent;
   }
 
   change(changes) {
-    Object.assign(this, changes);
-    const subject = { id: this.id, file: this.fileToken, region: this.region?.join() };
-    amendLink(link("search", this.collection, { ...subject, ...this.options() }));
-    this.dispatchEvent(new Event("change"));
+    super.change(changes);
+    const values = { ...this.#examples(), file: this.fileToken, ...this.options() };
+    amendLink(link("search", this.collection, values));
+  }
+
+  ranker() {
+    return rankerText(this.weights);
+  }
+
+  usesDefault() {
+    return this.ranker() === rankerText(parseRanker(this.collection.ranker));
   }
 
   /** What carries over to a search with another texture. */
   options() {
-    const n = this.n === DEFAULT_HITS ? null : this.n;
-    return { ...weighting(this.weights), versus: this.versus, where: this.where, n };
+    return {
+      feature: this.usesDefault() ? null : this.ranker(),
+      versus: this.versus,
+      ...this.#shaping(),
+      n: this.n === DEFAULT_HITS ? null : this.n,
+    };
   }
 
   linkWith(file) {
@@ -43,30 +58,30 @@ export class Search extends EventTarget {
     return link("search", this.collection, { file: token, ...this.options() });
   }
 
-  leadingFeature() {
-    return [...this.weights].toSorted((a, b) => b[1] - a[1])[0][0];
-  }
-
   run(weights, signal) {
     const query = {
-      ...weighting(weights),
-      region: this.region?.join(),
-      where: this.where,
+      ...this.#examples(),
+      ...this.#shaping(),
+      feature: rankerText(weights),
       n: this.n,
     };
     return this.#ask("search", query, signal);
   }
 
   preview(signal) {
-    return this.#ask("preview", {}, signal);
+    return this.#ask("preview", { id: this.id }, signal);
+  }
+
+  #examples() {
+    return { id: this.id, region: this.region?.join(), like: this.like, unlike: this.unlike };
+  }
+
+  #shaping() {
+    return { where: this.where, group_by: this.groupBy, diversity: this.diversity || null };
   }
 
   #ask(route, query, signal) {
-    const request = { query: { id: this.id, ...query }, body: this.file, signal };
+    const request = { query, body: this.file, signal };
     return call(this.file ? "POST" : "GET", within(this.collection, route), request);
   }
-}
-
-function weighting(weights) {
-  return { feature: [...weights.keys()], weight: weights.size > 1 ? [...weights.values()] : [] };
 }

@@ -1,95 +1,132 @@
-// Uploading some files, with progress and a line for each that fails.
+// Uploading some files, with progress and a line for each that needs attention.
 
 import { call, within } from "../api.js";
-import { action, button } from "../controls.js";
+import { button, linkButton, listFold, problem, show, singleClick } from "../controls.js";
 import { fill, h } from "../dom.js";
+import { announceChange, updateTexture } from "../library/changes.js";
 import { link } from "../links.js";
 import { forgetThumbnails } from "../thumbnails.js";
 import { grid, tile } from "../tiles.js";
 import { count } from "../wording.js";
+import { applyCatalogue } from "./catalogue.js";
+import { Clashes } from "./clashes.js";
 
 const AT_ONCE = 3;
 const SHOWN = 24;
-const OUTCOMES = {
+const PASSING_ERRORS = ["UNAVAILABLE", "RESOURCE_EXHAUSTED"];
+const STATES = {
   created: "added",
   unchanged: "already there",
   replaced: "replaced",
+  kept: "kept as stored",
+  clashing: "to decide",
+  unsent: "not sent",
   failed: "failed",
 };
 
 let unfinished = 0;
 addEventListener("beforeunload", (event) => unfinished && event.preventDefault());
 
-/** Starts at once. `skipped` counts the files that were not images. */
-export function uploadBatch(collection, uploads, skipped, onFinish) {
-  const tally = { created: 0, unchanged: 0, replaced: 0, failed: 0 };
-  const queue = uploads.toReversed();
+/** Starts at once. `skipped` describes the files that were left out. */
+export function uploadBatch(collection, { uploads, skipped }, { metadata, catalogue }) {
+  const states = new Map(); // of each upload that has had its turn
+  const tally = Object.fromEntries(Object.keys(STATES).map((name) => [name, 0]));
+  let queue = []; // the next is at its end
+  let unsent = [];
   const bar = h("progress", { max: uploads.length, value: 0, "aria-label": "Upload" });
   const status = h("strong", { role: "status" });
-  const stop = button("Stop", () => (queue.length = 0), "quiet");
+  const [next, outage, catalogued] = [h("span", {}), h("div.stack", {}), h("div.stack", {})];
   const failures = h("ul.failures", {});
   const added = grid([], "small");
+  const clashes = new Clashes(collection, {
+    replace: (upload) => send(upload, true),
+    keep: (upload) => record(upload, "kept"),
+  });
 
-  function report() {
-    bar.value = Object.values(tally).reduce((sum, each) => sum + each);
-    const parts = Object.keys(tally)
+  function record(upload, state) {
+    if (states.has(upload)) tally[states.get(upload)] -= 1;
+    states.set(upload, state);
+    tally[state] += 1;
+    const parts = Object.keys(STATES)
       .filter((name) => tally[name])
-      .map((name) => `${tally[name]} ${OUTCOMES[name]}`);
-    status.textContent = [`${bar.value} of ${count(uploads.length, "file")}`, parts.join(", ")]
-      .filter(Boolean)
-      .join(": ");
+      .map((name) => `${tally[name]} ${STATES[name]}`);
+    bar.value = states.size - tally.unsent;
+    status.textContent = `${bar.value} of ${count(uploads.length, "file")}: ${parts.join(", ")}`;
   }
 
-  async function send({ id, file, rivals }, replace) {
-    if (rivals.length)
-      throw new Error(`it would share the id “${id}” with ${rivals[0].path}: rename one`);
-    const request = { query: { id, replace }, body: file };
-    if (!file.size) throw new Error("the file is empty");
-    const { outcome } = await call("PUT", within(collection, "texture"), request);
-    tally[outcome] += 1;
+  async function send(upload, replace) {
+    const { id, file, rival } = upload;
+    if (rival) throw new Error(`it would share the id “${id}” with ${rival.path}: rename one`);
+    const { outcome } = await call("PUT", within(collection, "texture"), {
+      query: { id, replace },
+      body: file,
+    });
+    if (Object.keys(metadata).length) await updateTexture(collection, { id, metadata });
     if (outcome === "replaced") forgetThumbnails();
     if (added.children.length < SHOWN) added.append(tile(collection, id));
+    record(upload, outcome);
   }
 
-  function failure(upload, error) {
-    const reason = h("span.reason", {}, error.message);
-    const replaces = error.code === "ALREADY_EXISTS";
-    const retry = async () => {
-      await send(upload, replaces);
-      tally.failed -= 1;
-      line.remove();
-      report();
-    };
-    const mayRetry = replaces || ["UNAVAILABLE", "RESOURCE_EXHAUSTED"].includes(error.code);
-    const remedy = mayRetry && action(replaces ? "Replace it" : "Try again", reason, retry);
-    const line = h("li", {}, h("bdi", {}, upload.path), reason, remedy);
-    return line;
+  function setAside(upload, error) {
+    if (error.code === "ALREADY_EXISTS") {
+      clashes.add(upload);
+      record(upload, "clashing");
+    } else if (error.needsKey || PASSING_ERRORS.includes(error.code)) {
+      fill(outage, problem(error));
+      stop();
+      holdBack(upload); // after the others, in case this file is the cause
+    } else {
+      failures.append(h("li", {}, h("bdi", {}, upload.path), h("span.reason", {}, error.message)));
+      record(upload, "failed");
+    }
+  }
+
+  function holdBack(upload) {
+    unsent.push(upload);
+    record(upload, "unsent");
+  }
+
+  function stop() {
+    while (queue.length) holdBack(queue.pop());
   }
 
   async function work() {
     while (queue.length) {
       const upload = queue.pop();
-      await send(upload, false).catch((error) => {
-        tally.failed += 1;
-        failures.append(failure(upload, error));
-      });
-      report();
+      await send(upload, false).catch((error) => setAside(upload, error));
     }
   }
 
-  const next = h("span", {}, stop);
-  unfinished += 1;
-  report();
-  Promise.all(Array.from({ length: AT_ONCE }, work)).then(() => {
+  async function run(waiting) {
+    [queue, unsent] = [waiting.toReversed(), []];
+    fill(outage);
+    fill(next, button("Stop", singleClick(stop), "quiet"));
+    unfinished += 1;
+    await Promise.all(Array.from({ length: AT_ONCE }, work));
+    if (unsent.length) {
+      const resend = singleClick(() => run(unsent));
+      fill(next, button(`Send the other ${unsent.length}`, resend, "primary"));
+    } else {
+      const search = linkButton("Search", link("search", collection), "primary");
+      fill(next, added.children.length > 0 && search);
+      if (catalogue) await show(catalogued, () => applyCatalogue(collection, catalogue));
+    }
     unfinished -= 1;
-    fill(
-      next,
-      tally.failed < bar.value &&
-        h("a.button.primary", { href: link("search", collection) }, "Search"),
-    );
-    onFinish();
-  });
-  const note =
-    skipped > 0 && h("p.hint", {}, `Left out: ${count(skipped, "file")}, hidden or not an image.`);
-  return h("section.card", {}, h("div.row.progress", {}, bar, status, next), note, failures, added);
+    announceChange();
+  }
+
+  forgetThumbnails(); // a clash must show the image that is stored at this moment
+  status.textContent = `0 of ${count(uploads.length, "file")}`;
+  run(uploads);
+  return h(
+    "section.card",
+    {},
+    h("div.row.progress", {}, bar, status, next),
+    outage,
+    listFold(`Left out: ${count(skipped.length, "file")}`, skipped),
+    clashes.element,
+    failures,
+    catalogued,
+    added,
+  );
 }

@@ -23,12 +23,15 @@ export function chosenFiles(files) {
   });
 }
 
+/** A folder that is dropped with anything else keeps its name, so that file names cannot clash. */
 export async function droppedFiles(transfer) {
   // The browser empties a transfer at the first await.
   const items = [...transfer.items].filter(({ kind }) => kind === "file");
   const roots = items.map((item) => ({ entry: item.webkitGetAsEntry(), file: item.getAsFile() }));
   const found = roots.map(({ entry, file }) =>
-    entry?.isDirectory ? filesBelow(entry, "") : chosenFiles([file]),
+    entry?.isDirectory
+      ? filesBelow(entry, roots.length > 1 ? `${entry.name}/` : "")
+      : chosenFiles([file]),
   );
   return (await Promise.all(found)).flat();
 }
@@ -52,17 +55,22 @@ async function filesBelow(folder, prefix) {
   return found;
 }
 
-/** Leaves out a folder's hidden files and non-images. Each result has an `id` and its `rivals`. */
-export function withIds(found, suffixes) {
-  const isImage = (path) => suffixes.some((suffix) => path.toLowerCase().endsWith(suffix));
-  const wanted = found
-    .filter(({ path, inFolder }) => !inFolder || (isImage(path) && !path.split("/").some(isHidden)))
-    .map((each) => ({ ...each, id: each.path.replace(/(?<=[^/])\.[^./]+$/, "").normalize("NFC") }));
-  const claims = Map.groupBy(
-    wanted.filter(({ path }) => isImage(path)),
-    ({ id }) => id,
-  );
-  const rivals = (each) =>
-    isImage(each.path) ? claims.get(each.id).filter((other) => other !== each) : [];
-  return wanted.map((each) => ({ ...each, rivals: rivals(each) }));
+/**
+ * The `uploads`, each with its `id` and any `rival` for it, and a line about each file `skipped`.
+ * A file that was chosen by itself is never skipped: the server says if it is no image.
+ */
+export function sortOut(found, suffixes, prefix) {
+  const isImage = ({ path }) => suffixes.some((suffix) => path.toLowerCase().endsWith(suffix));
+  const [uploads, skipped] = [[], []];
+  for (const each of found) {
+    const { path, inFolder } = each;
+    const id = (prefix + path.replace(/(?<=[^/])\.[^./]+$/, "")).normalize("NFC");
+    if (inFolder && path.split("/").some(isHidden)) skipped.push(`${path}: hidden`);
+    else if (inFolder && !isImage(each)) skipped.push(`${path}: not an image`);
+    else uploads.push({ ...each, id });
+  }
+  for (const claimants of Map.groupBy(uploads.filter(isImage), ({ id }) => id).values()) {
+    for (const each of claimants) each.rival = claimants.find((other) => other !== each);
+  }
+  return { uploads, skipped };
 }

@@ -1,58 +1,60 @@
 // Upload, which is also what an empty server or collection shows.
 
 import { call } from "../api.js";
-import { field, form, NAME, show } from "../controls.js";
-import { h } from "../dom.js";
+import { fold, listFold, notice, show } from "../controls.js";
+import { fill, h } from "../dom.js";
 import { acceptFiles, dropzone, filePicker } from "../dropzone.js";
-import { amendLink, go, link } from "../links.js";
+import { amendLink, link } from "../links.js";
+import { newCollection } from "../settings.js";
+import { count } from "../wording.js";
 import { uploadBatch } from "./batch.js";
-import { chosenFiles, droppedFiles, withIds } from "./files.js";
+import { chosenFiles, droppedFiles, sortOut } from "./files.js";
+import { uploadOptions } from "./options.js";
 
 const FIRST_COLLECTION = "default"; // the command line's too
 
 // Uploads go on while another page is shown, so their reports are kept, by collection.
 const reports = new Map();
+addEventListener("collectiondelete", ({ detail: name }) => reports.delete(name));
 
 export async function uploadPage({ collection, signal }) {
-  const suffixes = await call("GET", "formats");
+  const suffixes = await call("GET", "formats", { signal });
   const target = collection ?? { name: FIRST_COLLECTION };
   if (!reports.has(target.name)) reports.set(target.name, h("div.stack", {}));
-  const refusal = h("div", {});
+  let options = uploadOptions(collection);
+  const optionsSlot = h("div", {}, options.element);
+  const refusal = h("div.stack", {});
+  const title = `Add textures to ${target.name}`;
 
   const take = (found) =>
     show(refusal, async () => {
-      const files = await found;
-      const uploads = withIds(files, suffixes);
-      if (!uploads.length) throw new Error("There are no images in that folder.");
-      collection ??= await create(FIRST_COLLECTION);
-      // An empty collection shows this page under any link, and its report must stay on show.
-      amendLink(link("upload", target));
-      // Drawing the page again brings the header's count up to date.
-      const onFinish = () => signal.aborted || go();
-      reports
-        .get(target.name)
-        .prepend(uploadBatch(target, uploads, files.length - uploads.length, onFinish));
+      const extras = options.read();
+      const files = sortOut(await found, suffixes, extras.prefix);
+      if (!files.uploads.length) {
+        const skipped = listFold(`Left out: ${count(files.skipped.length, "file")}`, files.skipped);
+        return [notice("There are no images in that folder.", "bad"), skipped];
+      }
+      collection ??= await call("POST", "collections", { body: target }).catch((error) => {
+        another.open = true; // where a feature that this server cannot run can be left out
+        throw error;
+      });
+      // An empty collection shows this page under other links too, and its report must stay.
+      if (!signal.aborted) amendLink(link("upload", target));
+      zone.querySelector("h1").textContent = title;
+      reports.get(target.name).prepend(uploadBatch(target, files, extras));
+      // The report pushes them out of view, where they must not apply to the next files unseen.
+      options = uploadOptions(collection);
+      fill(optionsSlot, options.element);
     });
   const pick = (files) => take(chosenFiles(files));
   acceptFiles((transfer) => take(droppedFiles(transfer)), signal);
 
   const zone = dropzone(
-    collection?.texture_count ? `Add textures to ${target.name}` : "No textures yet: add some",
-    "Drop images or a folder anywhere on this page. Each is named after its file.",
+    collection?.texture_count ? title : "No textures yet: add some",
+    "Drop images or folders anywhere on this page. Each image is named after its file.",
     filePicker("Choose images", { multiple: true, accept: suffixes.join() }, pick, "primary"),
     filePicker("Choose a folder", { webkitdirectory: true }, pick),
   );
-  return h("div.stack.narrow", {}, zone, refusal, reports.get(target.name), newCollection());
-}
-
-function create(name) {
-  return call("POST", "collections", { body: { name } });
-}
-
-function newCollection() {
-  const name = field("Name", h("input", { name: "name", ...NAME }));
-  const fields = form("Create", name, async (entered) =>
-    go(link("upload", await create(entered.name))),
-  );
-  return h("details", {}, h("summary", {}, "Start a new collection"), fields);
+  const another = fold("Start a new collection", newCollection());
+  return h("div.stack.narrow", {}, zone, refusal, reports.get(target.name), optionsSlot, another);
 }

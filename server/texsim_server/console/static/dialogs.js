@@ -1,0 +1,50 @@
+// Questions that need an answer before the work goes on.
+
+import { button, singleClick } from "./controls.js";
+import { h } from "./dom.js";
+
+/** Gives the FormData of the fields in `content`. Cancel aborts the caller, with no message. */
+export function ask(title, content, label, kind = "primary") {
+  return new Promise((resolve, reject) => {
+    const onsubmit = (event) => {
+      event.preventDefault();
+      resolve(new FormData(event.target));
+      dialog.close();
+    };
+    const onclose = () => {
+      dialog.remove();
+      reject(new DOMException("It was cancelled.", "AbortError"));
+    };
+    const buttons = [
+      button(
+        "Cancel",
+        singleClick(() => dialog.close()),
+      ),
+      h(`button.${kind}`, { onclick: singleClick(() => {}) }, label),
+    ];
+    const body = [h("h2", {}, title), content, h("div.row.answers", {}, buttons)];
+    const dialog = h(
+      "dialog",
+      { "aria-label": title, onclose },
+      h("form.stack", { onsubmit }, body),
+    );
+    document.body.append(dialog);
+    dialog.showModal();
+  });
+}
+
+/** Asks before something that cannot be undone. */
+export function warn(title, consequence, label, content) {
+  return ask(title, [h("p.muted", {}, consequence), content], label, "danger");
+}
+
+/** Runs `create(replace)`, and again with the user's leave if the name is taken. */
+export async function askingToReplace(create) {
+  try {
+    return await create(false);
+  } catch (error) {
+    if (error.code !== "ALREADY_EXISTS") throw error;
+    await warn("Replace it?", `The ${error.message}.`, "Replace");
+    return create(true);
+  }
+}
