@@ -1,7 +1,10 @@
 """Builds an ONNX graph one operator at a time, and starts a session on it."""
 
 import os
+import runpy
 from collections.abc import Mapping, Sequence
+from functools import cache
+from importlib.metadata import distribution
 from typing import Any
 
 import numpy as np
@@ -15,49 +18,58 @@ IMAGENET_DEVIATION = np.array([0.229, 0.224, 0.225], np.float32)
 
 FUSED = "com.microsoft"  # the domain of ONNX Runtime's own operators
 
+# As onnx.proto numbers and names them.
+_TYPES = {"float32": 1, "int8": 3, "int64": 7}
+_ATTRIBUTES = {int: ("INT", "i"), float: ("FLOAT", "f"), list: ("INTS", "ints")}
+
 
 class Graph:
     """Values are known by name. An array given as an operator's input becomes a constant."""
 
     def __init__(self) -> None:
-        from onnx import helper
-
-        versions = [helper.make_opsetid("", 20), helper.make_opsetid(FUSED, 1)]
-        empty = helper.make_graph([], "network", [], [])
-        self._model = helper.make_model(empty, opset_imports=versions, ir_version=9)
+        versions = [{"domain": "", "version": 20}, {"domain": FUSED, "version": 1}]
+        self._model = _model_message()(ir_version=9, opset_import=versions)
+        self._graph = self._model.graph
+        self._graph.name = "network"
 
     def input(self, name: str, shape: Sequence[int | str]) -> str:
-        from onnx import TensorProto, helper
-
-        self._model.graph.input.append(
-            helper.make_tensor_value_info(name, TensorProto.FLOAT, shape)
-        )
+        sides = [{"dim_param" if isinstance(side, str) else "dim_value": side} for side in shape]
+        tensor = {"elem_type": _TYPES["float32"], "shape": {"dim": sides}}
+        self._graph.input.add(name=name, type={"tensor_type": tensor})
         return name
 
-    def add(self, operator: str, *inputs: str | NDArray[Any], **attributes: Any) -> str:
+    def add(
+        self, operator: str, *inputs: str | NDArray[Any], domain: str = "", **attributes: Any
+    ) -> str:
         """Append an operator, and return the name of its result."""
-        from onnx import helper
-
-        result = f"{operator} {len(self._model.graph.node)}"
+        result = f"{operator} {len(self._graph.node)}"
         names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
-        self._model.graph.node.append(helper.make_node(operator, names, [result], **attributes))
+        node = self._graph.node.add(op_type=operator, domain=domain, input=names, output=[result])
+        for name, value in attributes.items():
+            kind, field = _ATTRIBUTES[type(value)]
+            node.attribute.add(name=name, type=kind, **{field: value})
         return result
 
     def session(self, outputs: Sequence[str]) -> "Session":
-        from onnx import TensorProto, helper
-
         for name in outputs:
-            self._model.graph.output.append(
-                helper.make_tensor_value_info(name, TensorProto.FLOAT, None)
+            self._graph.output.add(
+                name=name, type={"tensor_type": {"elem_type": _TYPES["float32"]}}
             )
         return Session(self._model.SerializeToString())
 
     def _constant(self, array: NDArray[Any]) -> str:
-        from onnx import numpy_helper
-
-        name = f"constant {len(self._model.graph.initializer)}"
-        self._model.graph.initializer.append(numpy_helper.from_array(array, name))
+        name, kind = f"constant {len(self._graph.initializer)}", _TYPES[array.dtype.name]
+        self._graph.initializer.add(
+            name=name, dims=array.shape, data_type=kind, raw_data=array.tobytes()
+        )
         return name
+
+
+@cache
+def _model_message() -> Any:
+    """Only the protobuf classes of `onnx`: importing the package takes half a second."""
+    path = distribution("onnx").locate_file("onnx/onnx_ml_pb2.py")
+    return runpy.run_path(str(path))["ModelProto"]
 
 
 class Session:
