@@ -118,6 +118,15 @@ def test_a_catalogue_for_stored_textures_is_shown_before_it_applies(page, server
     assert client.get_texture("t00").metadata == {"kind": "even", "price": "5"}
 
 
+def test_an_uploads_catalogue_asks_before_it_changes_other_textures(page, server, client):
+    stock(client, 1)
+    page.goto(link(server, "upload", client))
+    page.get_by_label("Catalogue").set_input_files(upload("shop.csv", b"id,kind\nt00,x\nnew,y\n"))
+    choose(page, {"new.png": image(9)})
+    answer(page, "Cancel")
+    assert client.get_texture("t00").metadata == {"kind": "even"}
+
+
 def test_one_button_sends_what_an_outage_held_up_and_the_counts_follow(page, server, client):
     stock(client, 1)
     page.goto(link(server, "upload", client))

@@ -56,12 +56,17 @@ async function hitsPage(search, picker, signal) {
     return show(found, () => results(search, AbortSignal.any([signal, run.signal])));
   };
   const query = queryPanel(search, picker, signal);
-  const [keys] = await Promise.all([keysOf(search.collection, signal), search.watch(refresh)]);
+  await search.watch(refresh);
+  // In a large collection the keys take a while to count, and the hits do not wait for them.
+  const byMetadata = h("div.options", {});
+  show(byMetadata, async () => {
+    const keys = await keysOf(search.collection, signal);
+    return [shapingPanel(search, keys), filterPanel(search, keys, signal)];
+  });
   const options = sideOptions(
     "Filters and options",
-    shapingPanel(search, keys),
     featurePanel(search, signal),
-    filterPanel(search, keys, signal),
+    byMetadata,
     linkPanel(search),
   );
   return h(

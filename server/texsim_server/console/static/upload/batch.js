@@ -33,6 +33,7 @@ export function uploadBatch(collection, { uploads, skipped }, { metadata, catalo
   const tally = Object.fromEntries(Object.keys(STATES).map((name) => [name, 0]));
   let queue = []; // the next is at its end
   let unsent = [];
+  const sent = new Set(); // ids
   const bar = h("progress", { max: uploads.length, value: 0, "aria-label": "Upload" });
   const status = h("strong", { role: "status" });
   const [next, outage, catalogued] = [h("span", {}), h("div.stack", {}), h("div.stack", {})];
@@ -64,6 +65,7 @@ export function uploadBatch(collection, { uploads, skipped }, { metadata, catalo
     if (Object.keys(metadata).length) await updateTexture(collection, { id, metadata });
     if (outcome === "replaced") forgetThumbnails();
     if (added.children.length < SHOWN) added.append(tile(collection, id));
+    sent.add(id);
     record(upload, outcome);
   }
 
@@ -109,7 +111,7 @@ export function uploadBatch(collection, { uploads, skipped }, { metadata, catalo
     } else {
       const search = linkButton("Search", link("search", collection), "primary");
       fill(next, added.children.length > 0 && search);
-      if (catalogue) await show(catalogued, () => applyCatalogue(collection, catalogue));
+      if (catalogue) await show(catalogued, () => applyCatalogue(collection, catalogue, sent));
     }
     unfinished -= 1;
     announceChange();

@@ -7,16 +7,17 @@ import { ask } from "../dialogs.js";
 import { h } from "../dom.js";
 import { count } from "../wording.js";
 
-/** Gives a report. If it `asksFirst`, the user sees what would change and can decline. */
-export async function applyCatalogue(collection, { file, listColumns }, asksFirst) {
+/** Gives a report. It asks first if it would change any texture but those just `uploaded`. */
+export async function applyCatalogue(collection, { file, listColumns }, uploaded = new Set()) {
   const send = (query) =>
     call("POST", within(collection, "catalogue"), {
       query: { file_name: file.name, list_columns: listColumns, ...query },
       body: file,
     });
   return askingForChoices(async (chosen) => {
-    if (asksFirst) {
-      const plan = await send({ ...chosen, dry_run: true });
+    const plan = await send({ ...chosen, dry_run: true });
+    const { changed, ids } = plan.changes;
+    if (changed > uploaded.size || ids.some((id) => !uploaded.has(id))) {
       await ask(`Apply ${file.name}?`, report(plan, "It would change"), "Apply");
     }
     return report(await send(chosen), `“${file.name}” changed`);

@@ -20,7 +20,7 @@ export function uploadOptions(collection) {
 
   function applyNow() {
     if (!catalogue()) throw new Error("Choose a catalogue first.");
-    return applyCatalogue(collection, catalogue(), true);
+    return applyCatalogue(collection, catalogue());
   }
 
   const element = h(
