@@ -5,6 +5,7 @@ import { action } from "./controls.js";
 import { fill, h } from "./dom.js";
 
 const POLL_MILLISECONDS = 300;
+const TITLES = { train: "Training", undo: "Undoing the training", update: "Changing features" };
 
 /** The collection's operations, oldest first. */
 export function operationsOf(collection, signal) {
@@ -14,11 +15,12 @@ export function operationsOf(collection, signal) {
 /** Shows its progress in `slot`, and gives the operation once it has succeeded. */
 export async function follow(operation, slot, signal) {
   const path = `operations/${encodeURIComponent(operation.name)}`;
+  const title = h("strong", {}, TITLES[operation.kind]);
   const bar = h("progress", { "aria-label": "Progress" });
   const stage = h("span.muted", { role: "status" });
   const refusal = h("div.outcome", {});
   const cancel = action("Cancel", refusal, () => call("POST", `${path}/cancel`), "quiet");
-  fill(slot, h("div.row.progress", {}, bar, stage, cancel, refusal));
+  fill(slot, h("div.row.progress", {}, title, bar, stage, cancel, refusal));
   while (operation.state === "running") {
     const { completed, total } = operation;
     if (total) bar.value = completed / total;
