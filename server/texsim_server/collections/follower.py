@@ -105,9 +105,7 @@ class Follower:
         checkpoint()
         old_keys = {id: key for id in ids if (key := self._table.key_of(id)) is not None}
         rows = self._store.rows_by_id(self._scope, list(old_keys))
-        keys = np.array([row.key for row in rows.values()], np.int64)
-        unindexed = set(_unindexed(keys, self._followed).tolist())
-        rows = {id: row for id, row in rows.items() if row.key not in unindexed}
+        rows = {id: row for id, row in rows.items() if row.key == old_keys[id]}
         textures = self._read([id for id in ids if id not in rows])
         rows |= {id: texture.row for id, texture in textures.items()}
 

@@ -1,7 +1,7 @@
 """One item of an ingest: its checks, and what it makes of the texture that is stored."""
 
 import hashlib
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from texsim.errors import InvalidArgument
@@ -31,7 +31,6 @@ class CheckedItem:
     source: SourceFile | None
     precondition: Precondition | None
     needs_image: bool  # unless the texture is stored already
-    head_inputs: Set[str]  # the identities of the vectors that a head reads
 
     @property
     def size(self) -> int:
@@ -68,8 +67,8 @@ class CheckedItem:
         source = self.source or old.source
         if outcome is Outcome.UNCHANGED and source == old.source:
             return outcome, None
-        is_reindexed = overwrites or not self.head_inputs.isdisjoint(vectors)
-        key = new_key(old.id) if is_reindexed else old.key
+        # A vector that is only filled in changes the key too: a head may have been indexed without.
+        key = new_key(old.id) if vectors else old.key
         row = Row(key, old.id, old.digest, old.byte_count, metadata, source, new_revision())
         return outcome, Write(old, row, vectors)
 
@@ -101,5 +100,4 @@ def checked_item(item: IngestItem, features: Sequence[StoredFeature]) -> Checked
         source_file(item.source),
         item.precondition,
         needs_image=any(feature.extractor for feature in features),
-        head_inputs={each.identity for feature in features for each in feature.inputs},
     )

@@ -7,6 +7,7 @@ from tests.server.every_store.test_upgrades import last_operation, raise_version
 from tests.servers import pattern
 from texsim_client import FailedPrecondition, InvalidArgument, Item, SuppliedFeature, query
 from texsim_features import feature
+from texsim_server.collections.collection import Collection
 
 COUNT = 36
 TINTS = [(1, 0.6, 0.6), (0.6, 1, 0.6), (0.6, 0.6, 1)]
@@ -110,6 +111,23 @@ def test_a_mix_is_trained_and_a_vector_that_comes_later_counts(client, other):
     client.wait(client.update_collection(drop="learned"))
     collection = other.get_collection()
     assert (collection.ranker, collection.can_undo) == ("mine@3 extra@1", False)
+
+
+def test_a_vector_that_comes_while_a_head_is_first_indexed_counts(client, other, monkeypatch):
+    fill_with_vectors(client, "euclidean", SuppliedFeature("extra", "euclidean", 2))
+    client.ingest(Item(str(n), None, vectors={"extra": [n % 3, n % 2]}) for n in range(1, COUNT))
+    change_config = Collection.change_config
+
+    def after_an_ingest(collection, change):
+        other.ingest([Item("0", None, vectors={"extra": [0, 0]})])
+        change_config(collection, change)
+
+    monkeypatch.setattr(Collection, "change_config", after_an_ingest)
+    assert trained(client, {"mine": 3, "extra": 1}).replaced
+    client.ingest([item(100, mine=embedding(0), extra=[0, 0])])
+    for replica in client, other:
+        (twin,) = replica.search(id="0", n=1, feature="learned").hits
+        assert (twin.id, twin.distance) == ("100", pytest.approx(0, abs=1e-3))
 
 
 def test_training_another_ranker_leaves_the_default_alone(client):
