@@ -5,7 +5,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import combinations, cycle
+from itertools import combinations, cycle, product
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +21,7 @@ from texsim_numerics.vectors import Floats
 
 SHARES = (0.001, 0.1, 0.5)
 CENTS = 100_000  # prices are spread evenly below this
-PEER_QUERIES = 100
+TIMED_QUERIES = 200
 
 
 def filters(count: int = 1_000_000) -> None:
@@ -29,28 +29,39 @@ def filters(count: int = 1_000_000) -> None:
     rows, queries = vectors.rows(count), list(vectors.queries())
     columns = _columns(rows)
     with served.serving(_data_folder(rows, columns)) as (_, client):
-        truth = vectors.nearest(rows)
+        race({"plain": (_search(client), queries)}, vectors.nearest(rows), time.perf_counter)
 
-        def compare(name: str, search: Search, right: Any) -> float:
-            plain = race({"plain": (_search(client), queries)}, truth, time.perf_counter)["plain"]
-            seconds = race({name: (search, queries)}, right, time.perf_counter)[name]
-            report("over the plain search", seconds / plain)
-            return seconds
+        def compare(name: str, search: Search, right: Any) -> None:
+            race({name: (search, queries)}, right, time.perf_counter)
+            report("over the plain search", _ratio(search, _search(client), queries))
 
         for key in ("product", "family"):
             search = _search(client, group_by=key)
             compare(f"grouped by {key}", search, _nearest_groups(rows, columns[key]))
-        table = None
+        truths = {}
         for share in SHARES:
             limit = share * CENTS
-            right = vectors.nearest(rows, np.flatnonzero(columns["cents"] < limit))
-            ours = compare(f"keeps {share:.1%}", _search(client, where=f"cents<{limit}"), right)
-            fresh = cycle(f"cents<{limit - step / 1000}" for step in range(1000))
+            right = truths[limit] = vectors.nearest(rows, np.flatnonzero(columns["cents"] < limit))
+            compare(f"keeps {share:.1%}", _search(client, where=f"cents<{limit}"), right)
+            fresh = cycle([f"cents<{limit - step / 1000}" for step in range(1000)])
             compare("the same, with a new limit each time", _search_with_each(client, fresh), right)
-            table = table or _lancedb_table(rows, columns["cents"])
-            peer = quickest([_lancedb_ladder(table, limit)], queries[:PEER_QUERIES], right)
-            (theirs,) = race(peer, right, time.perf_counter).values()
-            report("LanceDB's time over ours", theirs / ours)
+        table = _lancedb_table(rows, columns["cents"])
+        for limit, right in truths.items():
+            peer = quickest([_lancedb_ladder(table, limit)], queries[:TIMED_QUERIES], right)
+            race(peer, right, time.perf_counter)
+            ((theirs, _),) = peer.values()
+            ratio = _ratio(theirs, _search(client, where=f"cents<{limit}"), queries)
+            report(f"LanceDB's time over ours, keeping {limit / CENTS:.1%}", ratio)
+
+
+def _ratio(first: Search, second: Search, queries: list[Floats]) -> float:
+    """Of their median times, taking turns."""
+    seconds = []
+    for query, search in product(queries[:TIMED_QUERIES], (first, second)):
+        start = time.perf_counter()
+        search(query)
+        seconds.append(time.perf_counter() - start)
+    return float(np.median(seconds[::2]) / np.median(seconds[1::2]))
 
 
 def _columns(rows: Floats) -> dict[str, Any]:
