@@ -17,6 +17,10 @@ class Selection:
         self._count = int(np.count_nonzero(allowed))
         self._latest: Selection | None = None
 
+    @classmethod
+    def of(cls, rows: Rows, keys: ArrayLike) -> "Selection":
+        return cls(rows, np.zeros(len(rows.keys), bool)).changed(keys)
+
     def __len__(self) -> int:
         return self._count
 
@@ -35,15 +39,10 @@ class Selection:
         return Selection(self.rows, allowed[:-1])
 
     def over(self, rows: Rows) -> "Selection":
-        """The same keys among other rows. A later state of the same journal costs least."""
+        """The same keys among other rows, such as those that a compaction leaves."""
         if rows is self.rows:
             return self
         latest = self._latest
         if latest is None or latest.rows is not rows:
-            allowed = np.zeros(len(rows.keys), bool)
-            lost = self.allowed
-            if rows.journal is self.rows.journal and len(allowed) >= len(lost):
-                allowed[: len(lost)] = lost & rows.alive[: len(lost)]
-                lost = lost & ~allowed[: len(lost)]  # these keys may be back, in other slots
-            latest = self._latest = Selection(rows, allowed).changed(self.rows.keys[lost])
+            latest = self._latest = Selection.of(rows, self.rows.keys[self.allowed])
         return latest

@@ -11,8 +11,6 @@ from texsim_indexes.selection import Selection
 from texsim_indexes.tuning import sampled_recall
 from texsim_numerics.vectors import Vector
 
-FEW_KEYS = 32  # so few are left out of a search by dropping them from a longer result
-
 
 class Snapshot:
     """Its keys and vectors never change, and reading it takes no lock.
@@ -55,8 +53,7 @@ class Snapshot:
 
     def select(self, keys: ArrayLike) -> Selection:
         """Absent keys are left out."""
-        rows = self.searcher.rows
-        return Selection(rows, np.zeros(len(rows.keys), bool)).changed(keys)
+        return Selection.of(self.searcher.rows, keys)
 
     def search(
         self,
@@ -64,10 +61,9 @@ class Snapshot:
         n: int,
         *,
         only: Selection | ArrayLike | None = None,
-        without: ArrayLike | None = None,
         exact: bool = False,
     ) -> list[Neighbours]:
-        """Each query's `n` nearest rows, among the keys in `only` and not in `without`."""
+        """Each query's `n` nearest rows, among the keys in `only`."""
         if n < 1:
             raise ValueError(f"n must be at least 1, not {n}")
         searcher, layout = self.searcher, self.searcher.rows.layout
@@ -76,19 +72,10 @@ class Snapshot:
         if not isinstance(only, Selection):
             only = searcher.everything if only is None else self.select(only)
         selection = only.over(searcher.rows)
-        dropped = NO_KEYS if without is None else np.asarray(without, np.int64)
-        if len(dropped) > FEW_KEYS:
-            selection, dropped = selection.changed(dropped=dropped), NO_KEYS
-        results = []
-        for query in queries:
-            found = searcher.search(layout.pack(query), n + len(dropped), selection, exact)
-            keys, distances = found.keys, found.distances
-            if len(dropped):
-                kept = (keys[:, None] != dropped).all(axis=1)
-                kept &= distances <= distances[kept][:n].max(initial=0)
-                keys, distances = keys[kept], distances[kept]
-            results.append(Neighbours(keys, layout.reported(distances), found.exact))
-        return results
+        results = [searcher.search(layout.pack(query), n, selection, exact) for query in queries]
+        return [
+            Neighbours(each.keys, layout.reported(each.distances), each.exact) for each in results
+        ]
 
     def measure_recall(self, n: int = 10, samples: int = 100) -> float:
         """Recall of the default search against the exact one, with stored rows as queries."""

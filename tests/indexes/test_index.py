@@ -22,14 +22,14 @@ some = st.lists(st.integers(0, 39), max_size=25)
     metric=st.sampled_from(naive.METRICS),
     sparse=st.booleans(),
     steps=st.lists(
-        st.tuples(some, some, st.booleans(), st.none() | some, st.none() | some, st.integers(1, 9)),
+        st.tuples(some, some, st.booleans(), st.none() | some, st.integers(1, 9)),
         max_size=8,
     ),
 )
 def test_an_index_behaves_as_a_dictionary_would(metric, sparse, steps):
     with tempfile.TemporaryDirectory() as folder:
         index, held = Index(folder, metric), set()
-        for removed, added, restart, only, without, n in steps:
+        for removed, added, restart, only, n in steps:
             index.replace(KEYS[removed], KEYS[added], naive.shaped(ROWS[added], sparse))
             held = held - set(removed) | set(added)
             if restart:
@@ -37,13 +37,8 @@ def test_an_index_behaves_as_a_dictionary_would(metric, sparse, steps):
             assert len(index) == len(held)
             assert sorted(index.keys()) == sorted(KEYS[list(held)])
             assert all(np.array_equal(index.snapshot().vector(KEYS[i]), ROWS[i]) for i in held)
-            (found,) = index.search(
-                ROWS[n : n + 1],
-                n,
-                only=None if only is None else KEYS[only],
-                without=None if without is None else KEYS[without],
-            )
-            allowed = list((held if only is None else held & set(only)) - set(without or ()))
+            (found,) = index.search(ROWS[n : n + 1], n, only=None if only is None else KEYS[only])
+            allowed = list(held if only is None else held & set(only))
             naive.assert_exact(found, ROWS[n], KEYS[allowed], ROWS[allowed], metric, n)
 
 

@@ -99,9 +99,10 @@ def test_exact_and_selectively_filtered_searches_equal_brute_force(index, rows, 
 def test_a_filter_may_hide_the_surroundings_of_the_query(index, queries, hidden):
     recalls = []
     for query in queries[:30]:
-        without = index.search([query], hidden, exact=True)[0].keys
-        assert not np.isin(index.search([query], 10, without=without)[0].keys, without).any()
-        recalls.append(naive.recall(index, [query], without=without))
+        near = index.search([query], hidden, exact=True)[0].keys
+        rest = index.snapshot().select(np.setdiff1d(index.keys(), near))
+        assert not np.isin(index.search([query], 10, only=rest)[0].keys, near).any()
+        recalls.append(naive.recall(index, [query], only=rest))
     assert np.mean(recalls) >= 0.97
 
 
