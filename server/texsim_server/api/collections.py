@@ -14,7 +14,6 @@ from texsim_server.collections.training import plan_training
 from texsim_server.collections.undoing import plan_undo
 from texsim_server.collections.updates import plan_update
 from texsim_server.service import Service
-from texsim_server.serving import limits
 
 
 class CollectionsApi:
@@ -40,11 +39,7 @@ class CollectionsApi:
         return self._collections.get(name).describe()
 
     def list_collections(self, page_size: int, page_token: str) -> CollectionPage:
-        configs, token = limits.page(
-            lambda count: self._collections.configs.all(page_token, count),
-            page_size,
-            lambda config: config.name,
-        )
+        configs, token = self._collections.configs.page(page_size, page_token)
         found = []
         for config in configs:
             with suppress(NotFound):  # deleted since it was listed

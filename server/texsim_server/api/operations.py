@@ -1,7 +1,6 @@
 """The Operations service."""
 
 from texsim.v1.operations import Operation, OperationPage
-from texsim_server.collections.jobs import Job
 from texsim_server.service import Service
 from texsim_server.serving import limits
 
@@ -15,16 +14,12 @@ class OperationsApi:
         return self._operations.jobs.get(name).describe()
 
     def list_operations(self, page_size: int, page_token: str, collection: str) -> OperationPage:
-        scope = self._collections.get(collection).scope if collection else ""
-
-        def first(count: int) -> list[Job]:
-            if not scope:
-                return self._operations.jobs.all(page_token, count)
-            jobs = self._operations.jobs.all(page_token)
-            return [job for job in jobs if job.scope == scope][:count]
-
-        jobs, token = limits.page(first, page_size, lambda job: job.operation.name)
-        return OperationPage([job.describe() for job in jobs], token)
+        jobs = self._operations.jobs.all(page_token)
+        if collection:
+            scope = self._collections.get(collection).scope
+            jobs = [job for job in jobs if job.scope == scope]
+        page, token = limits.page(lambda count: jobs[:count], page_size, lambda j: j.operation.name)
+        return OperationPage([job.describe() for job in page], token)
 
     def cancel_operation(self, name: str) -> None:
         self._operations.cancel(name)

@@ -26,7 +26,6 @@ from texsim_server.quality.scheduler import Scheduler
 from texsim_server.quality.stored_monitors import history_of, monitors_of
 from texsim_server.quality.webhook import Webhook
 from texsim_server.service import Service
-from texsim_server.serving import limits
 
 
 class QualityApi:
@@ -60,14 +59,10 @@ class QualityApi:
         return replace(truth, outdated=name in outdated_truths(found))
 
     def list_truths(self, collection: str, page_size: int, page_token: str) -> TruthPage:
-        records = truths.truths_of(self._collections.get(collection))
-        found, token = limits.page(
-            lambda count: [stored.describe() for stored in records.all(page_token, count)],
-            page_size,
-            lambda truth: truth.name,
-        )
-        outdated = outdated_truths(self._collections.get(collection))
-        return TruthPage([replace(each, outdated=each.name in outdated) for each in found], token)
+        found = self._collections.get(collection)
+        page, token = truths.truths_of(found).page(page_size, page_token)
+        described, outdated = [stored.describe() for stored in page], outdated_truths(found)
+        return TruthPage([replace(t, outdated=t.name in outdated) for t in described], token)
 
     def delete_truth(self, collection: str, name: str) -> None:
         truths.delete_truth(self._collections.get(collection), name)
@@ -99,9 +94,7 @@ class QualityApi:
 
     def list_evaluations(self, collection: str, page_size: int, page_token: str) -> EvaluationPage:
         records = history.summaries_of(self._collections.get(collection))
-        found, token = limits.page(
-            lambda count: records.all(page_token, count), page_size, lambda summary: summary.name
-        )
+        found, token = records.page(page_size, page_token)
         return EvaluationPage([summary.describe() for summary in found], token)
 
     def create_monitor(self, collection: str, name: str, watch: Watch) -> Monitor:
@@ -114,13 +107,8 @@ class QualityApi:
         return monitors_of(self._collections.get(collection)).get(name).describe()
 
     def list_monitors(self, collection: str, page_size: int, page_token: str) -> MonitorPage:
-        records = monitors_of(self._collections.get(collection))
-        found, token = limits.page(
-            lambda count: [stored.describe() for stored in records.all(page_token, count)],
-            page_size,
-            lambda monitor: monitor.name,
-        )
-        return MonitorPage(found, token)
+        found, token = monitors_of(self._collections.get(collection)).page(page_size, page_token)
+        return MonitorPage([stored.describe() for stored in found], token)
 
     def delete_monitor(self, collection: str, name: str) -> None:
         monitors.delete_monitor(self._collections.get(collection), name)
@@ -136,9 +124,7 @@ class QualityApi:
     def list_checks(self, collection: str, name: str, page_size: int, page_token: str) -> CheckPage:
         self.get_monitor(collection, name)
         records = history_of(self._collections.get(collection), name)
-        found, token = limits.page(
-            lambda count: records.all(page_token, count), page_size, lambda check: check.name
-        )
+        found, token = records.page(page_size, page_token)
         return CheckPage([check.describe() for check in found], token)
 
     def _after_check(self, collection: Collection, name: str) -> Monitor:

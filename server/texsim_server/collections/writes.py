@@ -25,7 +25,10 @@ class Edit:
 
 
 def commit(
-    collection: Collection, edits: Sequence[Edit], identities: Sequence[str] = ()
+    collection: Collection,
+    edits: Sequence[Edit],
+    identities: Sequence[str] = (),
+    dry_run: bool = False,
 ) -> list[ItemResult]:
     """Edits of one texture apply in order. `identities` names the vectors that they need to see."""
     results: dict[int, ItemResult] = {}
@@ -36,14 +39,15 @@ def commit(
             for place, edit in enumerate(edits):
                 if place not in results:
                     first.setdefault(nfc(edit.id), place)
-            results |= _attempt(collection, {at: edits[at] for at in first.values()}, identities)
+            chosen = {place: edits[place] for place in first.values()}
+            results |= _attempt(collection, chosen, identities, dry_run)
     finally:
         collection.follower.catch_up()
     return [results[place] for place in range(len(edits))]
 
 
 def _attempt(
-    collection: Collection, edits: dict[int, Edit], identities: Sequence[str]
+    collection: Collection, edits: dict[int, Edit], identities: Sequence[str], dry_run: bool
 ) -> dict[int, ItemResult]:
     """The results of the edits that no other writer got ahead of."""
     stored = collection.read([edit.id for edit in edits.values()], identities)
@@ -63,7 +67,9 @@ def _attempt(
         elif collection.store.shared and edit.id in stored:
             # This may repeat a write that was cut short before other replicas were told of it.
             writes[place] = Write(stored[edit.id].row, stored[edit.id].row)
-    applied = collection.store.write(collection.scope, list(writes.values())) if writes else []
+    if dry_run or not writes:
+        return results
+    applied = collection.store.write(collection.scope, list(writes.values()))
     for place, is_applied in zip(writes, applied, strict=True):
         if not is_applied:
             del results[place]

@@ -1,11 +1,11 @@
 """Changing or deleting every texture that a filter admits."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import islice
 
-from texsim.errors import Choice, FailedPrecondition, InvalidArgument, TexsimError
+from texsim.errors import Choice, FailedPrecondition, InvalidArgument
 from texsim.v1.library import Changes
 from texsim.v1.textures import ItemResult, Operator, Outcome, TextureUpdate
 from texsim.wire import MAX_BATCH
@@ -14,7 +14,6 @@ from texsim_server.collections.filters import matches, passing
 from texsim_server.collections.writes import Decision, Edit, commit, decide_update
 from texsim_server.library.matching import Matching
 from texsim_server.serving import limits
-from texsim_server.serving.cancellation import checkpoint
 from texsim_server.stores.protocol import StoredTexture, Write
 
 Decide = Callable[[StoredTexture], Decision]
@@ -78,17 +77,4 @@ def update_each(collection: Collection, updates: Iterable[TextureUpdate], dry_ru
 
 def _results(collection: Collection, edits: Iterator[Edit], dry_run: bool) -> Iterator[ItemResult]:
     while batch := list(islice(edits, MAX_BATCH)):
-        yield from _rehearse(collection, batch) if dry_run else commit(collection, batch)
-
-
-def _rehearse(collection: Collection, edits: Sequence[Edit]) -> list[ItemResult]:
-    checkpoint()
-    stored, results = collection.read([edit.id for edit in edits], ()), []
-    for edit in edits:
-        try:
-            if not callable(edit.decide):
-                raise edit.decide.exception()
-            results.append(ItemResult(edit.id, edit.decide(stored.get(edit.id))[0]))
-        except TexsimError as error:
-            results.append(ItemResult(edit.id, Outcome.FAILED, error.failure))
-    return results
+        yield from commit(collection, batch, dry_run=dry_run)

@@ -3,13 +3,14 @@
 import secrets
 import time
 from bisect import bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache, lru_cache
 from typing import Any, Generic, TypeVar
 
 from pydantic import TypeAdapter
 
 from texsim.errors import AlreadyExists, NotFound
+from texsim_server.serving import limits
 from texsim_server.stores.protocol import RecordStore
 
 Record = TypeVar("Record")
@@ -41,14 +42,21 @@ class Records(Generic[Record]):
             raise self._missing(name)
         return record
 
-    def names(self) -> list[str]:
-        return self._store.record_names(*self._place)
+    def names(self, after: str = "") -> list[str]:
+        names = self._store.record_names(*self._place)
+        return names[bisect_right(names, after) :]
 
-    def all(self, after: str = "", limit: int | None = None) -> list[Record]:
+    def all(self, after: str = "") -> list[Record]:
         """In order of name."""
-        names = self.names()
-        found = map(self.find, names[bisect_right(names, after) :][:limit])
-        return [record for record in found if record is not None]
+        return self._existing(self.names(after))
+
+    def page(self, size: int, token: str) -> tuple[list[Record], str]:
+        """As a call lists them, with the token of the next page."""
+        names, token = limits.page(lambda count: self.names(token)[:count], size, str)
+        return self._existing(names), token
+
+    def _existing(self, names: Iterable[str]) -> list[Record]:
+        return [record for record in map(self.find, names) if record is not None]
 
     def create(self, name: str, record: Record) -> None:
         if not self._store.swap_record(*self._place, name, None, self._adapter.dump_json(record)):
