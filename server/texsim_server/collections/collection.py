@@ -32,7 +32,6 @@ THUMBNAIL = f"thumbnail-{READING_VERSION}"
 MAX_KEPT_RANKERS = 32
 
 Record = TypeVar("Record")
-Found = TypeVar("Found")
 
 
 @dataclass(frozen=True)
@@ -150,14 +149,18 @@ class Collection:
 
     def rows_by_id(self, ids: Sequence[str]) -> dict[str, Row]:
         """Those that exist, under the ids that were asked for, in whatever Unicode form."""
-        return _in_any_form(ids, lambda forms: self.store.rows_by_id(self.scope, forms))
+        return {id: texture.row for id, texture in self.read(ids, ()).items()}
 
     def read(
         self, ids: Sequence[str], identities: Sequence[str], originals: bool = False
     ) -> dict[str, StoredTexture]:
         """As `rows_by_id`, with vectors and perhaps originals."""
-        read = self.store.read
-        return _in_any_form(ids, lambda forms: read(self.scope, forms, identities, originals))
+        composed = {id: nfc(id) for id in ids if not id.isascii()}
+        forms = list({*ids, *composed.values()}) if composed else ids
+        stored = self.store.read(self.scope, forms, identities, originals)
+        found = {id: stored[form] for id, form in composed.items() if form in stored}
+        # The exact spelling comes first, as a collection from format 1 may have both.
+        return found | {id: stored[id] for id in ids if id in stored}
 
     def texture(
         self, id: str, identities: Sequence[str] = (), original: bool = False
@@ -206,13 +209,3 @@ class Collection:
     def close(self) -> None:
         for feature in list(self._features.values()):
             feature.close()
-
-
-def _in_any_form(
-    ids: Sequence[str], fetch: Callable[[Sequence[str]], Mapping[str, Found]]
-) -> dict[str, Found]:
-    """The exact spelling comes first, as a collection from format 1 may have both."""
-    composed = {id: nfc(id) for id in ids if not id.isascii()}
-    stored = fetch(list({*ids, *composed.values()}) if composed else ids)
-    found = {id: stored[form] for id, form in composed.items() if form in stored}
-    return found | {id: stored[id] for id in ids if id in stored}

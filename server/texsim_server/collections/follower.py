@@ -15,7 +15,7 @@ from texsim_server.collections.snapshot import Snapshot
 from texsim_server.collections.table import DELETED, Table
 from texsim_server.serving.admission import long_wait
 from texsim_server.serving.cancellation import checkpoint, holding
-from texsim_server.stores.protocol import Keys, Page, Store, StoredTexture, to_json
+from texsim_server.stores.protocol import Keys, Page, Store, to_json
 
 LOG_STEP = 500  # textures
 LOG_READS = 4  # for one snapshot, so that endless deletions cannot hold up a search
@@ -106,7 +106,8 @@ class Follower:
         old_keys = {id: key for id in ids if (key := self._table.key_of(id)) is not None}
         rows = self._store.rows_by_id(self._scope, list(old_keys))
         rows = {id: row for id, row in rows.items() if row.key == old_keys[id]}
-        textures = self._read([id for id in ids if id not in rows])
+        new = [id for id in ids if id not in rows]
+        textures = self._originals.with_vectors(sources_of(self._followed), new)
         rows |= {id: texture.row for id, texture in textures.items()}
 
         removed = [key for id, key in old_keys.items() if id not in rows or rows[id].key != key]
@@ -125,22 +126,6 @@ class Follower:
         new_keys = [rows[id].key if id in rows else DELETED for id in ids]
         metadata = [to_json(rows[id].metadata) if id in rows else "{}" for id in ids]
         self._table = self._table.changed(Page(new_keys, ids, metadata))
-
-    def _read(self, ids: Sequence[str]) -> dict[str, StoredTexture]:
-        """With their vectors. One that was ingested while the features changed may lack some."""
-        sources = sources_of(self._followed)
-        identities = [source.identity for source in sources]
-        extractors = [source.extractor for source in sources if source.extractor]
-        needed = {extractor.identity for extractor in extractors}
-        textures: dict[str, StoredTexture] = {}
-        while ids:
-            found = self._store.read(self._scope, ids, identities)
-            ids = [id for id, t in found.items() if t.row.digest and needed - t.vectors.keys()]
-            self._originals.extract(extractors, ids)
-            textures |= found
-            for id in ids:
-                del textures[id]
-        return textures
 
     def _open(self, features: Sequence[StoredFeature], progress: Progress | None) -> Snapshot:
         """Fill these indexes while writes go on, and then follow them."""

@@ -104,14 +104,10 @@ def _extract_lacking(
     collection: Collection, judged: Judged, sources: Sequence[StoredFeature], progress: Progress
 ) -> None:
     """Only a feature that is new to the collection, or outdated, needs the judged images."""
-    for source in sources:
-        if source.extractor is None:
-            continue
-        stored = collection.store.vectors(collection.scope, source.identity, judged.keys)
-        ids = [judged.snapshot.table.id_of(key) for key in judged.keys if key not in stored]
-        for start in range(0, len(ids), EXTRACTION_STEP):
-            progress("sampling", start, len(ids))
-            collection.originals.extract([source.extractor], ids[start : start + EXTRACTION_STEP])
+    ids = list(map(judged.snapshot.table.id_of, judged.keys))
+    for start in range(0, len(ids), EXTRACTION_STEP):
+        progress("sampling", start, len(ids))
+        collection.originals.with_vectors(sources, ids[start : start + EXTRACTION_STEP])
 
 
 def _head_name(config: Config) -> str:

@@ -7,8 +7,9 @@ from typing import Any
 
 from texsim_features import Feature, ImageError
 from texsim_features.decoding import READING_VERSION, StoredImage
+from texsim_server.collections.features import StoredFeature
 from texsim_server.extraction.executors import Executor, extract_all, in_order
-from texsim_server.stores.protocol import NO_VECTOR, LostOriginal, Row, Store
+from texsim_server.stores.protocol import NO_VECTOR, LostOriginal, Row, Store, StoredTexture
 from texsim_server.stores.vectors import pack
 
 # Kept among a texture's vectors. Raise the first number when `fingerprint_of` changes.
@@ -62,6 +63,25 @@ class Originals:
             packed = {row.key: pack(found[place]) if found else NO_VECTOR for row, found in results}
             self._store.put_vectors(self._scope, feature.identity, packed)
         return len(results)
+
+    def with_vectors(
+        self, sources: Sequence[StoredFeature], ids: Sequence[str]
+    ) -> dict[str, StoredTexture]:
+        """Those of these textures that exist. Vectors that they lack are extracted first."""
+        identities = [source.identity for source in sources]
+        extractors = {source.identity: source.extractor for source in sources if source.extractor}
+        textures: dict[str, StoredTexture] = {}
+        while ids:
+            found = self._store.read(self._scope, ids, identities)
+            lacking = {
+                id: names
+                for id, texture in found.items()
+                if texture.row.digest and (names := extractors.keys() - texture.vectors.keys())
+            }
+            textures |= {id: texture for id, texture in found.items() if id not in lacking}
+            ids = list(lacking)
+            self.extract([extractors[name] for name in set().union(*lacking.values())], ids)
+        return textures
 
 
 def _attempt(features: Sequence[Feature], task: Task, image: bytes, size: int) -> tuple[Any, str]:

@@ -71,13 +71,10 @@ def _indexed(
 
 
 def _stored(collection: Collection, id: str, features: Sequence[StoredFeature]) -> QueryVectors:
-    sources = sources_of(features)
-    identities = [source.identity for source in sources]
-    texture = collection.texture(id, identities)
-    lacking = [f.extractor for f in sources if f.extractor and f.identity not in texture.vectors]
-    if lacking:
-        collection.originals.extract(lacking, [texture.row.id])
-        texture = collection.texture(id, identities)
+    stored_id = collection.row(id).id
+    texture = collection.originals.with_vectors(sources_of(features), [stored_id]).get(stored_id)
+    if texture is None:
+        raise collection.missing(id)
     found = {name: unpack(content) for name, content in texture.vectors.items() if content}
     for feature in features:
         if not any(source.identity in found for source in feature.sources):
