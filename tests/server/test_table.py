@@ -18,6 +18,10 @@ CONDITION = st.builds(
 )
 
 
+def keys_passing(table, where):
+    return table.keys()[passing(table, where)[table.current]].tolist()
+
+
 @given(
     steps=st.lists(st.dictionaries(IDS, st.none() | METADATA), max_size=6),
     where=st.lists(CONDITION, max_size=2),
@@ -39,7 +43,7 @@ def test_every_table_stays_as_it_was_made(steps, where):
         }
         assert [table.key_of(id) for id in "abcde"] == [model.get(i, [None])[0] for i in "abcde"]
         expected = [key for key, metadata in model.values() if matches("", metadata, where)]
-        assert sorted(table.keys(passing(table, where))) == sorted(expected)
+        assert sorted(keys_passing(table, where)) == sorted(expected)
 
 
 def test_old_versions_are_let_go_and_long_values_are_not_held():
@@ -49,4 +53,4 @@ def test_old_versions_are_let_go_and_long_values_are_not_held():
     assert len(table.current) < 1100
     assert len(table.metadata_of("kept")) < 100
     assert table.metadata_of("kept").full_length > 16_000
-    assert table.keys(passing(table, [Condition("n", ["2998", "2999"])])).tolist() == [2]
+    assert keys_passing(table, [Condition("n", ["2998", "2999"])]) == [2]

@@ -19,12 +19,7 @@ LAST_RADIUS = 0.8  # in cells
 
 
 def sample_of(collection: Collection, count: int) -> list[str]:
-    """Keys are hashes, so the lowest are a fair sample, and one that seldom changes."""
-    table = collection.snapshot().table
-    keys = table.keys()
-    if len(keys) > count:
-        keys = np.partition(keys, count)[:count]
-    return list(map(table.id_of, np.sort(keys).tolist()))
+    return collection.snapshot().table.sample(count)
 
 
 def mosaic_of(collection: Collection, features: Mapping[str, float], ids: Sequence[str]) -> Mosaic:

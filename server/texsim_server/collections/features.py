@@ -17,7 +17,7 @@ from texsim_features import Feature, Model, Picture, SparseVector, Vector, head
 from texsim_features.feature import StaleModel
 from texsim_indexes import Index, Snapshot
 from texsim_server.collections.config import MODEL, Config, FeatureEntry
-from texsim_server.stores.protocol import RecordStore
+from texsim_server.stores.protocol import RecordStore, sample_of_keys
 from texsim_server.stores.vectors import received, unpack, unpack_model
 
 SCALE_SAMPLE = 128
@@ -153,14 +153,8 @@ class StoredFeature:
         return self._index
 
     def typical_distance(self, index: Snapshot) -> float:
-        """The mean distance between textures: the unit in which features are weighed.
-
-        Keys are hashes, so the lowest are a fair sample, and the same one on every replica.
-        """
-        keys = index.keys()
-        if len(keys) > SCALE_SAMPLE:
-            keys = np.partition(keys, SCALE_SAMPLE)[:SCALE_SAMPLE]
-        keys = np.sort(keys)
+        """The mean distance between textures: the unit in which features are weighed."""
+        keys = sample_of_keys(index.keys(), SCALE_SAMPLE)
         sample, scale = self._scale
         if keys.tobytes() != sample:
             total = float(index.distances(keys).sum()) if len(keys) > 1 else 0.0

@@ -11,7 +11,7 @@ import numpy as np
 
 from texsim_server.collections.columns import Column, Columns, Growing, Integers, Mask
 from texsim_server.collections.metadata import abridged, nfc
-from texsim_server.stores.protocol import Keys, Page
+from texsim_server.stores.protocol import Keys, Page, sample_of_keys
 
 DELETED = -1  # the key of the version that ends a texture
 
@@ -72,9 +72,11 @@ class Table:
         mask[previous[previous >= 0]] = False
         return mask
 
-    def keys(self, mask: Mask | None = None) -> Keys:
-        chosen = self.current if mask is None else self.current & mask
-        return self._versions.keys.values[: self.length][chosen]
+    def keys(self) -> Keys:
+        return self._versions.keys.values[: self.length][self.current]
+
+    def sample(self, count: int) -> list[str]:
+        return list(map(self.id_of, sample_of_keys(self.keys(), count).tolist()))
 
     def id_of(self, key: int) -> str:
         return self._versions.ids_by_key[key]

@@ -6,8 +6,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from texsim.errors import FailedPrecondition, InvalidArgument
 from texsim_features import Feature, Model, Picture
 from texsim_server.collections.collection import Collection
@@ -72,9 +70,7 @@ def _fit_dictionary(
 ) -> tuple[Model, Update, TrainingReport]:
     feature = collection.feature(request.feature).extractor
     assert feature is not None
-    # Keys are hashes, so the lowest are a fair sample.
-    table = collection.snapshot().table
-    ids = list(map(table.id_of, np.sort(table.keys())[:DICTIONARY_IMAGES].tolist()))
+    ids = collection.snapshot().table.sample(DICTIONARY_IMAGES)
     _, samples = _sample(collection, feature, ids, progress)
     fitted = feature.fit(samples)
     return fitted.model or {}, _putting(fitted), TrainingReport(feature.spec, len(samples), True)

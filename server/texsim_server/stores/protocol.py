@@ -40,6 +40,11 @@ def new_key(id: str) -> int:
     return id_hash(id, 31) << 32 | secrets.randbits(32)
 
 
+def sample_of_keys(keys: Keys, count: int) -> Keys:
+    """The lowest, in order. They are the same on every replica, and seldom change."""
+    return np.sort(np.partition(keys, count)[:count] if len(keys) > count else keys)
+
+
 class SourceFile(NamedTuple):
     """The file that a texture was ingested from, as the client described it."""
 
