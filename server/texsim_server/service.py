@@ -10,7 +10,7 @@ from filelock import FileLock, Timeout
 
 from texsim.errors import FailedPrecondition, Unavailable
 from texsim_features import Feature, FeatureError
-from texsim_server.backends import open_executor
+from texsim_server.backends import open_executor, redis_store
 from texsim_server.collections.collection import Collection, Resources
 from texsim_server.collections.config import DEFAULT_FEATURES
 from texsim_server.collections.features import StoredFeature
@@ -119,7 +119,5 @@ def _claim(folder: Path) -> FileLock:
 
 def _open_store(settings: Settings) -> Store:
     if settings.redis and settings.originals:
-        from texsim_server.backends import redis_store
-
         return redis_store(settings.redis, settings.originals)
     return SqliteStore(settings.data / STORE_FILE)

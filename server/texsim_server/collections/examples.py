@@ -9,7 +9,7 @@ from texsim_features import Vector
 from texsim_indexes import Neighbours
 from texsim_server.collections.filters import Filter
 from texsim_server.collections.queries import QueryVectors
-from texsim_server.collections.ranking import Distances, Ranker
+from texsim_server.collections.ranking import Distances, Ranker, nearest_of
 from texsim_server.collections.snapshot import Snapshot
 from texsim_server.serving.cancellation import checkpoint
 from texsim_server.stores.protocol import Keys
@@ -66,11 +66,3 @@ class Examples:
             for vectors in zip(*starts, strict=True)
         ]
         return [*starts, centre]
-
-
-def nearest_of(keys: Keys, distances: Distances, n: int, exact: bool) -> Neighbours:
-    """The nearest `n` and those that tie with the last. NaN is never near."""
-    nth = np.partition(distances, n - 1)[n - 1] if len(keys) > n else np.nan
-    near = np.flatnonzero(distances <= (np.inf if np.isnan(nth) else nth))
-    near = near[distances[near].argsort()]
-    return Neighbours(keys[near], distances[near], exact)

@@ -119,7 +119,14 @@ class Ranker:
             nth = np.sort(total)[n - 1] if len(total) >= n else math.inf
             is_proven = bool(nth < bound) or all(len(found.keys) < depth for found in lists)
             if is_proven or (depth >= LAST_DEPTH and not exact):
-                order = np.argsort(total)[: np.count_nonzero(total <= nth)]
                 is_exact = is_proven and all(found.exact for found in lists)
-                return Neighbours(keys[order], total[order], is_exact)
+                return nearest_of(keys, total, n, is_exact)
             depth *= 4
+
+
+def nearest_of(keys: Keys, distances: Distances, n: int, exact: bool) -> Neighbours:
+    """The nearest `n` and those that tie with the last. NaN is never near."""
+    nth = np.partition(distances, n - 1)[n - 1] if len(keys) > n else np.nan
+    near = np.flatnonzero(distances <= (np.inf if np.isnan(nth) else nth))
+    near = near[distances[near].argsort()]
+    return Neighbours(keys[near], distances[near], exact)

@@ -8,10 +8,10 @@ import numpy as np
 from texsim.errors import InvalidArgument
 from texsim.v1.textures import SearchOptions
 from texsim_indexes import Neighbours
-from texsim_server.collections.examples import Examples, nearest_of
+from texsim_server.collections.examples import Examples
 from texsim_server.collections.filters import Filter, checked_filter
 from texsim_server.collections.metadata import nfc
-from texsim_server.collections.ranking import Ranker
+from texsim_server.collections.ranking import Ranker, nearest_of
 from texsim_server.collections.snapshot import Snapshot
 from texsim_server.serving import limits
 from texsim_server.serving.admission import is_guest

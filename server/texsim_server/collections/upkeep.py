@@ -1,9 +1,11 @@
 """What a server does for its collections in the background."""
 
 import logging
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 
 from texsim.errors import TexsimError
+from texsim_server.collections.collection import Collection
 from texsim_server.collections.registry import CollectionRegistry
 from texsim_server.serving.background import Background
 
@@ -32,20 +34,34 @@ def start_polling(collections: CollectionRegistry) -> Background:
 
     def run() -> None:
         while not thread.stopping.wait(POLL_SECONDS):
-            with suppress(TexsimError):
-                for name in collections.known_names():
-                    _poll(collections, name)
+            visit_each(collections, _follow, "follow a collection")
 
     thread = Background("polling", run)
     thread.start()
     return thread
 
 
-def _poll(collections: CollectionRegistry, name: str) -> None:
+def _follow(collection: Collection) -> None:
+    collection.snapshot([feature for feature in collection.features() if not feature.is_outdated])
+
+
+def visit_each(
+    collections: CollectionRegistry, visit: Callable[[Collection], None], task: str
+) -> None:
+    """One broken collection must not keep the others from their turn."""
+    names: set[str] = set()
+    with _surviving(task):
+        names = collections.known_names()
+    for name in names:
+        with _surviving(task, collection=name):
+            visit(collections.get(name))
+
+
+@contextmanager
+def _surviving(task: str, **details: str) -> Iterator[None]:
     try:
-        collection = collections.get(name)
-        collection.snapshot([f for f in collection.features() if not f.is_outdated])
+        yield
     except TexsimError:
-        pass  # the next search of this collection reports it
+        pass  # a collection has been deleted, or the store is down, which searches report
     except Exception:
-        log.exception("cannot follow a collection", extra={"collection": name})
+        log.exception("cannot %s", task, extra=details)

@@ -1,14 +1,14 @@
 """Moves a replica's searches from memory to its metrics and to the store."""
 
-import logging
 import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 
 from texsim.errors import TexsimError
 from texsim_features import FeatureError
 from texsim_server.collections.collection import Collection
 from texsim_server.collections.ranking import Ranker
+from texsim_server.collections.upkeep import visit_each
 from texsim_server.quality.moments import Moments, sketch
 from texsim_server.quality.stored_monitors import monitors_of
 from texsim_server.quality.traffic import (
@@ -24,8 +24,6 @@ from texsim_server.serving.background import Background
 from texsim_server.telemetry.searches import Sample
 
 POLL_SECONDS = 2.0
-
-log = logging.getLogger(__name__)
 
 
 class Recorder:
@@ -70,22 +68,7 @@ class Recorder:
             self._record_all()
 
     def _record_all(self) -> None:
-        names: Sequence[str] = ()
-        with _surviving():
-            names = self._collections.configs.names()
-        for name in names:
-            with _surviving():
-                self.record(self._collections.get(name))
-
-
-@contextmanager
-def _surviving() -> Iterator[None]:
-    try:
-        yield
-    except TexsimError:
-        pass  # a collection has been deleted, or the store is down, which searches report
-    except Exception:
-        log.exception("cannot record searches")
+        visit_each(self._collections, self.record, "record searches")
 
 
 def _watched_rankers(collection: Collection) -> list[Ranker]:
