@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 from tests.cluster.engines import keys_of, needs_redis, redis_nodes, store_on, texture, textures
 from texsim_server.stores.protocol import NO_VECTOR, SourceFile, StoredTexture, Write, new_key
+from texsim_server.stores.records import Records
 from texsim_server.stores.sqlite.store import SqliteStore
 
 ON_REDIS = [pytest.param(kind, marks=needs_redis) for kind in ("redis", "redis-cluster")]
@@ -95,6 +96,16 @@ def test_records_are_kept_by_scope_kind_and_name(store, other, scope):
     assert other.record_kinds(scope) == ["one", "one:two"]
     assert [store.delete_record(scope, "one:two", "a") for _ in range(2)] == [True, False]
     assert other.record_kinds(scope) == ["one"]
+
+
+def test_records_are_paged_by_name_while_some_are_deleted(store, scope):
+    records = Records(store, scope, "number", int)
+    for number, name in enumerate("abcdef"):
+        records.put(name, number)
+    assert records.page(2, "") == ([0, 1], "b")
+    records.delete("b")
+    assert records.page(2, "b") == ([2, 3], "d")
+    assert records.page(2, "d") == ([4, 5], "")
 
 
 def test_a_swap_needs_the_old_value(store, scope):
