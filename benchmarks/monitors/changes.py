@@ -39,6 +39,9 @@ def _growth(random: np.random.Generator) -> Iterator[Change]:
 
     is_new = np.isin(category, random.permutation(names)[::2])
     yield Change("Half of the categories are new", False, np.flatnonzero(~is_new), swatches[is_new])
+    is_old = np.isin(category[order], random.permutation(names)[::6])
+    old, new = order[is_old][:FLOODED], order[~is_old]
+    yield Change("Five in six categories are new", False, old, swatches[new])
     others = np.vstack([vectors_of("first"), vectors_of("kth-tips")])
     yield Change("Two other libraries", False, order[:half], others)
 
@@ -52,11 +55,15 @@ def _floods(random: np.random.Generator) -> Iterator[Change]:
         return np.concatenate([copied, others])[:FLOODED]
 
     yield Change("Copies, saved again", True, judged(0), copies(floods.resaved, 0))
-    for copier in (floods.shifted, floods.watermarked, floods.softened):
+    for copier in (
+        *(floods.shifted, floods.watermarked, floods.softened),
+        *(floods.blurred, floods.darkened, floods.tiled),
+    ):
         yield Change(f"Copies, {copier.__name__}", True, judged(1), copies(copier, 1))
+    yield Change("Copies, very noisy", None, judged(1), copies(floods.noisy, 1))
+    yield Change("Junk: blends", True, judged(0), junk(floods.blend, 0))
 
     for name, maker, image_seed in [
-        ("blends", floods.blend, 0),
         ("noise", floods.noise, 0),
         ("scrambled pixels", floods.scrambled, 1),
         ("plain colours", floods.placeholder, 1),

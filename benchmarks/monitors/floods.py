@@ -39,6 +39,27 @@ def softened(pixels: Pixels, random: Random) -> Pixels:
     )
 
 
+def noisy(pixels: Pixels, random: Random) -> Pixels:
+    return _bytes(pixels + random.normal(0, random.uniform(5, 25), pixels.shape))
+
+
+def blurred(pixels: Pixels, random: Random) -> Pixels:
+    return np.asarray(
+        Image.fromarray(pixels).filter(ImageFilter.GaussianBlur(random.uniform(0.8, 2.5)))
+    )
+
+
+def darkened(pixels: Pixels, random: Random) -> Pixels:
+    return _bytes(pixels * random.uniform(0.5, 0.9))
+
+
+def tiled(pixels: Pixels, random: Random) -> Pixels:
+    """Repeated up to twice in each direction, at the same size."""
+    height, width = (np.array(pixels.shape[:2]) * random.uniform(1.2, 2)).astype(int)
+    repeated = np.tile(pixels, (2, 2, 1))[:height, :width]
+    return np.asarray(Image.fromarray(repeated).resize(pixels.shape[1::-1]))
+
+
 def noise(library: Sequence[Pixels], random: Random) -> Pixels:
     """Grey noise of any grain and contrast."""
     grain = gaussian_filter(random.normal(size=(128, 128)), random.uniform(0, 2))

@@ -1102,7 +1102,7 @@ class Watch(_message.Message):
     """A ranker: a feature or a mix. Default: whichever is the collection's own at each check."""
     max_drop: _builtins.float
     """The share of its baseline that a measure may lose, 0 to 1. Default 0.05. "kept-hits" may
-    always lose 0.2.
+    always lose 0.15.
     """
     interval_seconds: _builtins.float
     """At least 1. Default 3,600. Checks also follow changes."""
@@ -1184,7 +1184,7 @@ class Check(_message.Message):
     @_builtins.property
     def readings(self) -> _containers.ScalarMap[_builtins.str, _builtins.float]:
         """Scores are cross-validated, as in Evaluate. Those of traffic are absent until there have been
-        200 searches.
+        500 searches.
         """
 
     @_builtins.property

@@ -2,7 +2,8 @@
 
 Any growth pushes judged textures out of a top 10, so what matters is what takes their places.
 An unjudged hit earns what people said of the judged textures nearest to it, unless it is a near
-copy, or is of a kind that is far more common among unjudged textures than among judged ones.
+copy, or is of a kind that is far more common among unjudged textures than among judged ones, or
+keeps apart from the judged ones.
 """
 
 import math
@@ -27,6 +28,7 @@ MAX_QUERIES, MAX_UNJUDGED = 300, 400  # sampled; keys are hashes, so the lowest 
 PROXIES = 3  # the judged textures that speak for an unjudged one
 COPY_REACH = 0.4  # of the distance from the query to its third judged neighbour
 CHANCE_COPIES = 0.1  # how many textures growth may put within that reach of one
+APART, MINGLED = 0.3, 0.5  # the `_mingling` at which unjudged hits earn nothing, and in full
 
 
 @dataclass(frozen=True)
@@ -77,6 +79,8 @@ class Outcome(NamedTuple):
     at_best: float  # the same, if each were as good as the hits that it displaces
     unjudged: float
     copied: float
+    near_query: float  # the query's judged hits, once for each unjudged hit that is no copy
+    near_hits: float  # those unjudged hits' own judged hits
 
 
 def measure_crowding(judged: Judged, ranker: Ranker, served: Floats) -> Crowding:
@@ -93,11 +97,20 @@ def measure_crowding(judged: Judged, ranker: Ranker, served: Floats) -> Crowding
     correction = max(mean.alone / mean.alone_by_proxy, 1) if mean.alone_by_proxy else 1
     # Nor can new textures make up for a flood, by being rated above the hits that they displace.
     worth = min(correction * mean.by_proxy / mean.at_best, 1) if mean.at_best else 0
-    alone, _, good_judged, _, at_best, _, _ = outcomes.T
-    found = good_judged + worth * at_best
+    worth *= float(np.interp(_mingling(mean), [APART, MINGLED], [0, 1]))
+    each = Outcome(*outcomes.T)
+    alone, found = np.asarray(each.alone), each.judged + worth * np.asarray(each.at_best)
     kept = float(found.sum() / alone.sum())
     error = math.sqrt(np.sum((found - kept * alone) ** 2)) / float(alone.sum())
     return Crowding({KEPT_HITS: min(kept, 1.0)} | readings, error)
+
+
+def _mingling(mean: Outcome) -> float:
+    """About 1 or more after growth: a new texture has judged neighbours as the query beside it has.
+
+    Junk is near to many queries, but nearer still to other junk.
+    """
+    return mean.near_hits / mean.near_query if mean.near_query else 1.0
 
 
 class _Searches:
@@ -111,15 +124,14 @@ class _Searches:
             for key, row in zip(judged.keys, served, strict=True)
         ]
         self._neighbourhood = cache(self._find_neighbourhood)
+        self._judged_hits = cache(self._count_judged_hits)
         ratios, count = self._sample_unjudged()
         self._excesses = _excesses(self._judged, ratios)
         self._copy_reach = _copy_reach(self._judged, growth=1 + count / len(self._judged))
 
     def queries(self) -> list[tuple[int, Mask]]:
         """Each one's place, and people's choices for it: their top 10, or its whole class."""
-        is_whole = np.all(
-            [self._snapshot.index(f).contains(self._keys) for f in self._ranker.features], axis=0
-        )
+        is_whole = self._has_every_vector(self._keys)
         queries = []
         for place in filter(is_whole.__getitem__, np.argsort(self._keys).tolist()):
             people = People.of(self._similarity, np.array([place]))
@@ -138,6 +150,7 @@ class _Searches:
         hits = self._search(key)
         between = self._ranker.distances(self._snapshot, [key, *hits])
         good, earned, trusted, unjudged, copied = 0, 0.0, 0.0, 0, 0
+        near_hits = 0
         for rank, hit in enumerate(hits, 1):
             if hit in self._places:
                 good += is_chosen[self._places[hit]]
@@ -150,10 +163,23 @@ class _Searches:
                 trust = self._trust(near.ratio)
                 earned += trust * by_proxy(near)
                 trusted += trust
+                near_hits += self._judged_hits(hit)
         alone = is_chosen[neighbours.places].sum()
         alone_by_proxy = sum(by_proxy(self._judged[place]) for place in neighbours.places)
         at_best = trusted * alone / len(neighbours.places)
-        return Outcome(alone, alone_by_proxy, good, earned, at_best, unjudged, copied)
+        near_query = (len(hits) - unjudged) * (unjudged - copied)
+        return Outcome(
+            alone, alone_by_proxy, good, earned, at_best, unjudged, copied, near_query, near_hits
+        )
+
+    def _count_judged_hits(self, key: int) -> int:
+        if not self._has_every_vector([key])[0]:
+            return DEPTH  # it cannot be searched by, and gets the benefit of the doubt
+        return sum(hit in self._places for hit in self._search(key))
+
+    def _has_every_vector(self, keys: Sequence[int] | NDArray[np.int64]) -> Mask:
+        indexes = map(self._snapshot.index, self._ranker.features)
+        return np.asarray(np.all([index.contains(keys) for index in indexes], axis=0))
 
     def _search(self, key: int) -> list[int]:
         """As a caller's search by id does."""

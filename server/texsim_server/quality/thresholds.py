@@ -22,6 +22,7 @@ EMPTY_RISE = 0.1
 DISTANCE_RISE, LEAST_DISTANCE_RISE = 0.25, 0.05
 MAX_DRIFT = 0.4
 STANDARD_ERRORS = 3  # a smaller change may be chance
+VISIT = 20  # a visitor's searches are alike, so this many count as one in judging chance
 
 _WORSE_WHEN_HIGH = (*traffic.READINGS, COPIED_HITS, UNJUDGED_HITS)
 _TRAFFIC_CAUSES = {
@@ -146,8 +147,9 @@ def _crowding_cause(values: Mapping[str, float]) -> str:
 def _most(series: str, readings: Readings, monitor: MonitorState) -> float:
     """The highest reading of traffic that its baseline allows."""
     name, baseline = reading_of(series), monitor.traffic_baseline[series]
+    latest = readings.traffic[series]
     if name == QUERY_DRIFT:
-        return MAX_DRIFT
+        return math.sqrt(MAX_DRIFT**2 + VISIT / baseline.count + VISIT / latest.count)
     usual = baseline.mean[0]
     rise = EMPTY_RISE if name == EMPTY_RESULTS else max(DISTANCE_RISE * usual, LEAST_DISTANCE_RISE)
-    return usual + max(rise, STANDARD_ERRORS * standard_error(baseline, readings.traffic[series]))
+    return usual + max(rise, STANDARD_ERRORS * math.sqrt(VISIT) * standard_error(baseline, latest))

@@ -13,7 +13,7 @@ from texsim_server.stores.records import Records
 
 EMPTY_RESULTS, TOP_DISTANCE, QUERY_DRIFT = "empty-results", "top-distance", "query-drift"
 READINGS = (EMPTY_RESULTS, TOP_DISTANCE, QUERY_DRIFT)
-WINDOW_SEARCHES, WINDOW_SECONDS = 200, 300  # a window is full once it has both
+WINDOW_SEARCHES, WINDOW_SECONDS = 500, 300  # a window is full once it has both
 
 _RECORD = "searches"
 

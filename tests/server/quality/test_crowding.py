@@ -94,6 +94,16 @@ def test_a_flood_fires_once_and_recovers(client, receiver, flood):
     fires_once_and_recovers(client, receiver, as_items("junk", added))
 
 
+def test_varied_junk_that_keeps_apart_from_the_judged_textures_fires(client, receiver, swatches):
+    client.create_collection(["look"])
+    client.ingest(swatches[:80])
+    client.create_truth("kinds", folders=True)
+    client.create_monitor("main", truth="kinds")
+    random, library = np.random.default_rng(14), [item.image for item in swatches]
+    blends = [Item(f"blend{n}", floods.blend(library, random)) for n in range(120)]
+    fires_once_and_recovers(client, receiver, blends)
+
+
 def test_a_mix_is_searched_though_some_textures_lack_a_vector(filled):
     filled.ingest([Item("partial", vectors={"good": np.zeros(4)})])
     monitor = filled.create_monitor("main", truth="people", feature="good@3 poor@1")

@@ -11,7 +11,8 @@ from prometheus_client import generate_latest
 from tests.server.quality.receiver import eventually, statuses
 from tests.server.quality.synthetic import IDS, SIMILARITY, fill, items, matrix_file
 from tests.servers import local_server
-from texsim_client import Client, InvalidArgument, NotFound
+from texsim_client import Client, InvalidArgument, NotFound, query
+from texsim_server.quality.traffic import WINDOW_SEARCHES
 from texsim_server.server import Server
 from texsim_server.settings import Settings
 
@@ -221,8 +222,7 @@ def test_a_monitor_that_could_never_run_is_refused(filled, watch, error, cause):
 def test_promtool_accepts_the_metrics_and_the_rules(tmp_path, receiver):
     with local_server(tmp_path, webhook=receiver.url) as server, Client(server.address) as client:
         fill(client).create_monitor("main", truth="people")
-        for _ in range(200):
-            client.search(id=IDS[0])
+        client.search_batch([query(id=IDS[0])] * WINDOW_SEARCHES)
         client.run_monitor("main")
         score = client.evaluate("people").results[0].g[10]
         registry = server.service.metrics.registry

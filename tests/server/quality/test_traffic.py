@@ -8,7 +8,7 @@ import pytest
 from tests.server.quality.receiver import eventually, statuses
 from tests.server.quality.synthetic import fill
 from tests.servers import local_server
-from texsim_client import Client
+from texsim_client import Client, query
 from texsim_features import SparseVector
 from texsim_server.quality import recorder, traffic
 from texsim_server.quality.moments import Moments, drift, sketch
@@ -20,9 +20,9 @@ def server(tmp_path, receiver):
         yield running
 
 
-def send(client, seed, count=200, shift=0, spread=1, **options):
-    for vector in shift + spread * np.random.default_rng(seed).normal(size=(count, 4)):
-        client.search(vector=vector, **options)
+def send(client, seed, count=traffic.WINDOW_SEARCHES, shift=0, spread=1, **options):
+    vectors = shift + spread * np.random.default_rng(seed).normal(size=(count, 4))
+    client.search_batch([query(vector=vector) for vector in vectors], **options)
 
 
 def causes(client, **options):
@@ -44,6 +44,17 @@ def test_odd_traffic_fires_once_and_usual_traffic_recovers(filled, receiver, odd
         send(filled, seed, **options)
         assert causes(filled) == causes(filled) == expected
     assert statuses(receiver) == ["firing", "recovered"]
+
+
+def test_a_few_visitors_who_each_search_alike_fire_nothing(filled, receiver):
+    filled.create_monitor("main")
+    random = np.random.default_rng(0)
+    for _ in range(12):
+        for seed in range(20):
+            where = {"side": "north"} if random.random() < 0.1 else None
+            send(filled, seed, count=25, shift=random.normal(size=4), spread=0.2, where=where)
+        assert causes(filled) == []
+    assert receiver.alerts == []
 
 
 def test_traffic_is_checked_with_no_one_asking(filled, receiver, monkeypatch):
@@ -80,10 +91,10 @@ def test_a_window_and_a_baseline_outlast_restarts(tmp_path):
     with started() as client:
         send(fill(client), 1)
         client.create_monitor("main")
-        send(client, 2, count=150, where={"side": "north"})
+        send(client, 2, count=375, where={"side": "north"})
     with started() as client:
         assert causes(client) == []
-        send(client, 3, count=50)
+        send(client, 3, count=125)
         assert client.run_monitor("main").last_check.readings["empty-results"] == 0.75
 
 
@@ -103,7 +114,7 @@ def test_traffic_has_metrics_without_a_monitor(tmp_path, monkeypatch):
         send(client, 2, shift=3)
         send(client, 3, count=5, where={"side": "north"})
         eventually(lambda: metric("empty_searches_total") == 5 and metric("query_drift") > 0.9)
-        assert (metric("searches_total"), metric("top_hit_distance_count")) == (405, 400)
+        assert (metric("searches_total"), metric("top_hit_distance_count")) == (1005, 1000)
 
 
 def test_moments_add_up_to_those_of_all_the_values():
