@@ -11,7 +11,7 @@ import trustme
 from tests.console.sites import READ_KEY, WRITE_KEY, bearer, console_server, image, stock
 from tests.servers import local_server
 from texsim.wire import MAX_IMAGE_BYTES, METHODS
-from texsim_client import Client, FailedPrecondition
+from texsim_client import Client, FailedPrecondition, Participant
 from texsim_server.console.calls import MAX_JSON_BYTES
 
 SEARCH = "/api/collections/default/search"
@@ -115,12 +115,50 @@ def test_without_keys_only_loopback_names_are_answered(server, host, status):
     [
         {"X-Forwarded-For": "127.0.0.1, 192.0.2.1"},
         {"X-Forwarded-Host": "study.test"},
+        {"X-Real-IP": "192.0.2.1"},
+        {"Forwarded": "for=192.0.2.1"},
+        {"Via": "1.1 proxy"},
         {"Sec-Fetch-Site": "same-origin", "Referer": "https://study.test/texsim/"},
     ],
 )
 def test_without_keys_a_proxys_visitors_get_only_the_page(server, headers):
     assert server.http.get("/", headers=headers).status_code == 200
     assert server.http.get("/api/collections", headers=headers).status_code == 403
+
+
+@pytest.mark.parametrize(
+    ("headers", "status"),
+    [
+        pytest.param("Connection: close\r\n", 403, id="nginx with nothing but proxy_pass"),
+        pytest.param("Connection: close\r\nX-Forwarded-For: 127.0.0.1\r\n", 200, id="local nginx"),
+        pytest.param("", 200, id="an old local program"),
+    ],
+)
+def test_without_keys_nginx_must_name_its_caller(server, headers, status):
+    with socket.create_connection(("127.0.0.1", server.http.base_url.port), 60) as connection:
+        head = f"GET /api/collections HTTP/1.0\r\nHost: 127.0.0.1\r\n{headers}\r\n"
+        connection.sendall(head.encode())
+        assert answer_on(connection)[0] == status
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"Host": "study.test"},
+        {"X-Forwarded-Host": "study.test"},
+        {"Sec-Fetch-Site": "same-origin", "Referer": "https://study.test/texsim/"},
+    ],
+)
+def test_without_keys_a_link_works_only_through_a_proxy_that_names_callers(server, client, headers):
+    stock(client, 4).create_experiment("e", "pair-of-pairs", trial_count=2)
+    with Participant(server.address, api_key=client.invite("e")) as ann:
+        ann.join("Ann")
+    headers = {**headers, **bearer(client.invite("e", "Ann"))}
+    refusal = server.http.get("/api/participation/sitting", headers=headers)
+    assert refusal.status_code == 403
+    assert "X-Forwarded-For" in refusal.text
+    headers["X-Forwarded-For"] = "192.0.2.1"
+    assert server.http.get("/api/participation/sitting", headers=headers).status_code == 200
 
 
 @pytest.mark.parametrize(

@@ -25,6 +25,7 @@ HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "X-Frame-Options": "DENY",
 }
+_CALLER_HEADERS = "x-forwarded-for", "x-real-ip"  # in which a proxy names its caller
 
 
 class Guard:
@@ -71,11 +72,18 @@ class Guard:
 
     def _objection(self, scope: Scope, headers: Headers, is_shared: bool) -> str | None:
         # A page that points its own name at this machine has no key, so with keys any name is safe.
-        if self._is_open and not _is_local(headers) and not self._is_for_participants(scope):
-            return (
-                "without API keys this server answers only to localhost: "
-                "set TEXSIM_WRITE_KEYS to reach it by another name"
-            )
+        if self._is_open and not _is_local(scope, headers) and not _is_page(scope):
+            if not _is_among(scope, self._participant_routes):
+                return (
+                    "without API keys this server answers only to localhost: "
+                    "set TEXSIM_WRITE_KEYS to reach it by another name, or through a proxy"
+                )
+            # Through this proxy, a program could pass for a local one. It must not seem to work.
+            if not _callers(headers):
+                return (
+                    "this server is not safely set up for participants: "
+                    "set TEXSIM_WRITE_KEYS, or have its proxy set X-Forwarded-For"
+                )
         is_link = scope["path"] == "/" and headers.get("sec-fetch-dest") == "document"
         if _is_foreign(headers) and not (is_shared or (is_link and scope["method"] == "GET")):
             return (
@@ -84,18 +92,25 @@ class Guard:
             )
         return None
 
-    def _is_for_participants(self, scope: Scope) -> bool:
-        is_page = scope["path"] == "/" or scope["path"].startswith("/static/")
-        return is_page or _is_among(scope, self._participant_routes)
+
+def _is_page(scope: Scope) -> bool:
+    return bool(scope["path"] == "/" or scope["path"].startswith("/static/"))
 
 
 def _is_among(scope: Scope, routes: Sequence[CallRoute]) -> bool:
     return any(route.matches(scope)[0] is Match.FULL for route in routes)
 
 
-def _is_local(headers: Headers) -> bool:
+def _callers(headers: Headers) -> list[str]:
+    return [caller for name in _CALLER_HEADERS for caller in headers.getlist(name)]
+
+
+def _is_local(scope: Scope, headers: Headers) -> bool:
     """A proxy on this machine may say that it was called by another name, or from elsewhere."""
-    forwarded = headers.getlist("x-forwarded-host") + headers.getlist("x-forwarded-for")
+    is_bare_nginx = scope["http_version"] == "1.0" and headers.get("connection") == "close"
+    if (is_bare_nginx or "via" in headers or "forwarded" in headers) and not _callers(headers):
+        return False
+    forwarded = headers.getlist("x-forwarded-host") + _callers(headers)
     if headers.get("sec-fetch-site") == "same-origin":  # if the proxy does not, the browser does
         forwarded += [_origin_in(url).partition("://")[2] for url in headers.getlist("referer")]
     hosts = ",".join([headers.get("host", ""), *forwarded]).split(",")
