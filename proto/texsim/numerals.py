@@ -4,7 +4,8 @@ import math
 import re
 
 MAX_LENGTH = 100
-_CURRENCIES = "€$£¥₹ \N{NO-BREAK SPACE}"
+_CURRENCY = "[€$£¥₹]|USD|EUR|GBP|CHF|CAD|AUD|NZD|JPY|CNY|INR|SEK|NOK|DKK|PLN|CZK|BRL|kr|zł"
+_CURRENCY_AT_AN_END = re.compile(rf"\A(?:{_CURRENCY})|(?:{_CURRENCY})\Z")
 _PLAIN = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?", re.ASCII)
 _GROUPED = re.compile(
     r"[-+]?[1-9]\d{0,2}(?P<gap>[.,' \xa0\u202f])\d{3}((?P=gap)\d{3})*((?!(?P=gap))[.,]\d+)?",
@@ -19,8 +20,10 @@ def number_in(text: str) -> float | None:
     >>> [number_in(text) for text in ("19.9", "19,90 €", "1.234,5", "1,234.5", "1,234", "oak")]
     [19.9, 19.9, 1234.5, 1234.5, None, None]
     """
-    bare = text.strip(_CURRENCIES).replace("\N{MINUS SIGN}", "-")
-    if len(text) > MAX_LENGTH or _DOUBTFUL.fullmatch(bare):
+    if len(text) > MAX_LENGTH:
+        return None
+    bare = text if _PLAIN.fullmatch(text) else _without_currency(text)
+    if _DOUBTFUL.fullmatch(bare):
         return None
     if not _PLAIN.fullmatch(bare):
         grouped = _GROUPED.fullmatch(bare)
@@ -29,3 +32,10 @@ def number_in(text: str) -> float | None:
         bare = bare.replace(grouped["gap"], "")
     value = float(bare.replace(",", "."))
     return value if math.isfinite(value) else None
+
+
+def _without_currency(text: str) -> str:
+    """A price may be for a unit, as in "19,90 €/m²", or have a dash for no cents."""
+    amount, found = _CURRENCY_AT_AN_END.subn("", text.partition("/")[0].strip())
+    bare = (amount if found else text).strip().removesuffix(",-").removesuffix(".-")
+    return bare.replace("\N{MINUS SIGN}", "-")

@@ -140,6 +140,26 @@ def test_doubtful_rows_are_named_and_change_nothing(stored):
     assert stored.get_texture("002").metadata == {"old": "x"}
 
 
+@pytest.mark.parametrize("prices", [("1.250 €", "9,80 €"), ("$1,250", "$9.80")])
+def test_a_word_among_prices_leaves_the_others_right(stored, prices):
+    stored.apply_catalogue(f"id;price\n001;{prices[0]}\n002;{prices[1]}\na/oak;p.o.a.".encode())
+    for where, ids in [
+        ("price<=20", ["002"]),
+        ("price>1000", ["001"]),
+        ("price=p.o.a.", ["a/oak"]),
+    ]:
+        assert [texture.id for texture in stored.list_textures(where)] == ids
+
+
+def test_a_shops_export_names_several_images_in_its_own_folders(run, client, folder):
+    run("ingest", folder, *CHEAP)
+    images = ", ".join(f"https://cdn.example/2026/{n}.png?v=1" for n in ("oak", "ash", "elm"))
+    report = client.apply_catalogue(f'Name,Images\nOak,"{images}"\nBond,007.png\n'.encode())
+    assert (report.id_column, report.unmatched_rows) == ("Images", [])
+    names = {id: metadata.get("Name") for id, metadata in metadata_of(client).items()}
+    assert names == {"wood/oak": "Oak", "wood/ash": "Oak", "007": "Bond", "spare": None}
+
+
 def test_two_columns_that_could_name_the_textures_need_a_choice(stored):
     rows = b"rank,sku,sizes\n2,001,S/M\n1,002,S;L"
     with pytest.raises(InvalidArgument) as raised:
@@ -161,6 +181,8 @@ def test_two_columns_that_could_name_the_textures_need_a_choice(stored):
         (("100.200", "100.300"), "2,5", ["100.200", "100.300"]),
         (("9,90 €", "n/a"), "x", ["9.90 €", "n/a"]),
         (("1,5", "red, blue"), "x", ["1,5", "red, blue"]),
+        (("10,20", "30,60"), "2.5", ["10,20", "30,60"]),
+        (("1.125", "2"), "x", ["1.125", "2"]),
     ],
 )
 def test_decimal_marks_are_read_by_their_column_and_table(stored, cells, beside, expected):
@@ -175,6 +197,10 @@ def test_decimal_marks_are_read_by_their_column_and_table(stored, cells, beside,
         (b"id,a", "no rows"),
         (b"id\n001", "no column besides"),
         (b"id;a\n001;1,250\n002;900", "decimal comma or a thousands"),
+        (b"id;a\n001;1.250\n002;900", "decimal point or a thousands"),
+        (b"id;a\n001;1.250 EUR\n002;90 EUR", "decimal point or a thousands"),
+        (b"001.jpg,5\n002.jpg,6", "put headings above it"),
+        (b"sku,stock\nA,2\nB,30\nC,40\nD,50", "only 'stock' names textures"),
     ],
 )
 def test_a_table_that_cannot_be_used_says_why(stored, content, cause):

@@ -10,7 +10,7 @@ from texsim_evaluation.errors import InputError, some_of
 from texsim_evaluation.tables import read_table
 from texsim_server.collections.metadata import nfc
 from texsim_server.library.cells import Value, json_lists_in, lists_in, with_decimal_points
-from texsim_server.library.naming import Names, is_of_files
+from texsim_server.library.naming import Names, is_file, is_of_files
 from texsim_server.serving import limits
 
 LIST_HEADINGS = ("tags", "keywords")
@@ -70,6 +70,10 @@ class Catalogue:
         names, place = Names(paths), self._id_place
         if place is None:
             place = names.naming_column(self._header, self._columns)
+        if is_file(self._header[place]):
+            raise InvalidArgument(
+                f"the table starts with {self._header[place][:200]!r}: put headings above it"
+            )
         values = self._values(place)
         if not values:
             raise InvalidArgument(f"the table has no column besides {self._header[place]!r}")
@@ -102,12 +106,16 @@ class Catalogue:
     ) -> tuple[dict[str, int], dict[int, str]]:
         """Each texture's row, and why each other row has no texture."""
         claims, reasons = defaultdict(list), {}
-        for row, name in enumerate(written):
+        listed = ((row, name) for row, cell in enumerate(written) for name in names.listed_in(cell))
+        for row, name in listed:
             looseness, ids = names.meant_by(name) if name else (0, ())
             if len(ids) == 1:
                 claims[ids[0]].append((looseness, row))
             else:
                 reasons[row] = f"could mean {some_of(sorted(ids))}" if ids else "names no texture"
+        for claimed in claims.values():
+            for _, row in claimed:
+                reasons.pop(row, None)  # another of its files was found
         chosen = {}
         for id, claimed in claims.items():
             strictest, first = min(claimed)

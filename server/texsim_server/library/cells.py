@@ -37,34 +37,54 @@ def _json_list(cell: str) -> Value:
 
 
 def with_decimal_points(columns: dict[str, Sequence[str]]) -> dict[str, Sequence[str]]:
-    """Those that hold only numbers, rewritten so that 1.250,50 is 1250.50 and 007 stays 007."""
-    numeric = {name: cells for name, cells in columns.items() if _has_marked_numbers(cells)}
-    marks = {name: _sure_decimal_marks(cells) for name, cells in numeric.items()}
+    """Those of numbers, rewritten so that 1.250,50 is 1250.50 and 007 stays 007."""
+    numeric = {name: found for name, cells in columns.items() if (found := _marked_numbers(cells))}
+    marks = {name: _sure_decimal_marks(numbers) for name, numbers in numeric.items()}
     rewritten: dict[str, Sequence[str]] = {}
-    for name, cells in numeric.items():
-        known = marks[name] or set().union(*marks.values())
-        commas = [cell for cell in cells if "," in cell]
+    for name, numbers in numeric.items():
+        elsewhere = set().union(*(marks[other] for other in marks if other != name))
+        known = marks[name] or elsewhere
+        doubtful = sorted(filter(_EITHER_MARK.fullmatch, numbers))
+        if doubtful and len(known) != 1:
+            _check_not_thousands(name, doubtful, numbers)
+        if len(known) != 1 or (known == {","} and elsewhere == {"."} and not doubtful):
+            continue  # beside decimal points, 10,20 may be a list
         # A column whose every cell is like 100.200 may be of article numbers.
-        if not commas and (known != {","} or all("." in cell for cell in cells if cell)):
-            continue
-        if len(known) == 1:
+        if any("," in n for n in numbers) or (known == {","} and not _all_have_points(numbers)):
             table = _WITH_POINT[min(known)]
-            rewritten[name] = [cell.translate(table) for cell in cells]
-        elif doubtful := next(filter(_EITHER_MARK.fullmatch, commas), None):
-            raise InvalidArgument(
-                f"{doubtful!r} under {name!r} could have a decimal comma or a thousands "
-                "separator; write it with no separator, or with another number of decimals"
-            )
+            rewritten[name] = [c.translate(table) if c in numbers else c for c in columns[name]]
     return rewritten
 
 
-def _has_marked_numbers(cells: Sequence[str]) -> bool:
+def _marked_numbers(cells: Sequence[str]) -> set[str]:
+    """A column's numbers, if some have a mark and they outnumber its words, like "on request"."""
     text = "".join(cells)
-    return ("," in text or "." in text) and all(
-        number_in(cell) is not None or number_in(cell.replace(",", ".")) is not None
-        for cell in set(cells)
-        if cell.lower() not in MISSING
-    )
+    if "," not in text and "." not in text:
+        return set()
+    distinct = {cell for cell in set(cells) if cell.lower() not in MISSING}
+    numbers = set()
+    for count, cell in enumerate(distinct, 1):
+        if number_in(cell) is not None or number_in(cell.replace(",", ".")) is not None:
+            numbers.add(cell)
+        elif 2 * (count - len(numbers)) >= len(distinct):
+            return set()
+    return numbers
+
+
+def _all_have_points(numbers: Iterable[str]) -> bool:
+    return all("." in number for number in numbers)
+
+
+def _check_not_thousands(name: str, doubtful: Sequence[str], numbers: Iterable[str]) -> None:
+    """1,250 may always be thousands. So may 1.250, as money or among numbers like 980."""
+    has_hundreds = any(len(number) == 3 and number.isdecimal() for number in numbers)
+    for cell in doubtful:
+        if "," in cell or has_hundreds or not cell.lstrip("-").replace(".", "").isdecimal():
+            mark = "comma" if "," in cell else "point"
+            raise InvalidArgument(
+                f"{cell!r} under {name!r} could have a decimal {mark} or a thousands "
+                "separator; write it with no separator, or with another number of decimals"
+            )
 
 
 def _sure_decimal_marks(cells: Iterable[str]) -> set[str]:

@@ -1,5 +1,6 @@
 """Which texture each row of a catalogue names: by id, file name, path or URL."""
 
+import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from urllib.parse import unquote
@@ -11,6 +12,7 @@ from texsim_features.decoding import IMAGE_SUFFIXES
 from texsim_server.serving.cancellation import checkpoint
 
 SAMPLED_ROWS = 500
+BY_CHANCE = 0.25  # a column of SKUs or prices may name this share of numbered textures
 _FILE_WORDS = ("file", "path", "image", "photo", "picture", "texture")
 
 
@@ -36,14 +38,23 @@ class Names:
             return 2, self._ids_by_path[stem]
         if ids := self._by_id.options(stem):
             return 3, ids
-        return 4, [id for path in self._by_path.options(stem) for id in self._ids_by_path[path]]
+        ids = [id for path in self._by_path.options(stem) for id in self._ids_by_path[path]]
+        if not ids and "://" in name:  # a site keeps files in folders of its own
+            return 5, self.meant_by(stem.rpartition("/")[2])[1]
+        return 4, ids
+
+    def listed_in(self, cell: str) -> Sequence[str]:
+        """One product may have several image files."""
+        files = [part.strip() for part in re.split("[,;|]", cell)]
+        is_list = len(files) > 1 and cell not in self._paths and all(map(is_file, files))
+        return files if is_list else [cell]
 
     def naming_column(self, header: Sequence[str], columns: Sequence[Sequence[str]]) -> int:
         """Of those that name about the most textures, one of files, or else one called id."""
         step = len(columns[0]) // SAMPLED_ROWS + 1
         named = [self._named(cells[::step]) for cells in columns]
         if step > 1 and max(map(len, named)) < SAMPLED_ROWS // 20:
-            named = [self._named(cells) for cells in columns]
+            step, named = 1, [self._named(cells) for cells in columns]
         most = max(map(len, named))
         if most == 0:
             raise InvalidArgument(
@@ -60,18 +71,26 @@ class Names:
             options = [header[place] for place in best]
             message = f"each of {some_of(options)} could name the textures; choose the id column"
             raise InvalidArgument(message, Choice("id_column", options))
+        could_name = min(len(columns[0]), len(self._paths))
+        if not any(ranks[best[0]][:2]) and step * most <= BY_CHANCE * could_name:
+            message = f"only {header[best[0]]!r} names textures, and few; choose the id column"
+            raise InvalidArgument(message, Choice("id_column", list(header)))
         return best[0]
 
     def _named(self, cells: Sequence[str]) -> dict[str, int]:
         """The ids that these cells name, each with the place of its cell."""
         checkpoint()
-        places = {cell: place for place, cell in enumerate(cells) if cell}
-        return {id: places[cell] for cell in places for id in self.meant_by(cell)[1][:1]}
+        places = {n: place for place, cell in enumerate(cells) for n in self.listed_in(cell) if n}
+        return {id: places[name] for name in places for id in self.meant_by(name)[1][:1]}
 
 
 def is_of_files(heading: str, cells: Sequence[str]) -> bool:
     first = next(filter(None, cells), "")
-    return _stem(first) != first or any(word in heading.lower() for word in _FILE_WORDS)
+    return is_file(first) or any(word in heading.lower() for word in _FILE_WORDS)
+
+
+def is_file(name: str) -> bool:
+    return "://" in name or _stem(name) != name
 
 
 def _stem(name: str) -> str:
