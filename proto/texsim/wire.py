@@ -158,10 +158,16 @@ def _converter(hint: Any, field: Any) -> Reader | None:
     if hint is datetime:
         return lambda stamp: stamp.ToDatetime(UTC)
     if field.enum_type is not None:
-        return lambda number: hint[field.enum_type.values_by_number[number].name]
+        return lambda number: hint[_enum_name(field, number)]
     if field.message_type is not None:
         return reader(hint, field.message_type)
     return None
+
+
+def _enum_name(field: Any, number: int) -> str:
+    if number not in field.enum_type.values_by_number:
+        raise InvalidArgument(f"{number} is no value of {field.name}")
+    return str(field.enum_type.values_by_number[number].name)
 
 
 def read(kind: type[Shape], message: Any) -> Shape:
