@@ -15,7 +15,7 @@ from texsim.v1.textures import (
 )
 from texsim_features.decoding import IMAGE_SUFFIXES, READING_VERSION, suffix_of
 from texsim_server.api.textures import TexturesApi
-from texsim_server.browsing.mosaic import MAX_TILES, mosaic_of, sample_of
+from texsim_server.browsing.mosaic import MAX_TILES, mosaic_of
 from texsim_server.browsing.previews import preview
 from texsim_server.collections.collection import Collection
 from texsim_server.service import Service
@@ -75,7 +75,7 @@ class BrowsingApi:
     def get_map(self, collection: str, features: Mapping[str, float], around: str) -> Mosaic:
         found = self._find(collection)
         if not around:
-            return mosaic_of(found, features, sample_of(found, MAX_TILES))
+            return mosaic_of(found, features, found.snapshot().table.sample(MAX_TILES))
         options = SearchOptions(features, MAX_TILES - 1)
         hits = self._textures.search(collection, Query(id=around), options).hits
         return mosaic_of(found, features, [found.row(around).id, *(hit.id for hit in hits)])
@@ -84,7 +84,7 @@ class BrowsingApi:
         n = DEFAULT_SAMPLE if n is None else n
         if not 1 <= n <= MAX_TILES:
             raise InvalidArgument(f"n must be 1 to {MAX_TILES}, not {n}")
-        return Sample(sample_of(self._find(collection), n))
+        return Sample(self._find(collection).snapshot().table.sample(n))
 
     def list_formats(self) -> Formats:
         return Formats(sorted(IMAGE_SUFFIXES))

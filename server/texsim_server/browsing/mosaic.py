@@ -18,10 +18,6 @@ ROUNDS = 16
 LAST_RADIUS = 0.8  # in cells
 
 
-def sample_of(collection: Collection, count: int) -> list[str]:
-    return collection.snapshot().table.sample(count)
-
-
 def mosaic_of(collection: Collection, features: Mapping[str, float], ids: Sequence[str]) -> Mosaic:
     """Of those of these textures that the ranker has a vector of."""
     ranker = collection.ranker(features)

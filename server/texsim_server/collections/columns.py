@@ -5,12 +5,12 @@ import threading
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from texsim.numerals import number_in
+from texsim_indexes.journal import extended
 from texsim_server.collections.metadata import shortened
 from texsim_server.serving.cancellation import checkpoint, holding
 
@@ -20,29 +20,14 @@ Mask = NDArray[np.bool_]
 Integers = NDArray[np.int64]
 
 
-class Growing:
-    """A list that only grows, and that can be read as an array while it does."""
-
-    def __init__(self, dtype: type = np.int64) -> None:
-        self.values: NDArray[Any] = np.empty(0, dtype)
-        self._buffer = self.values
-
-    def extend(self, more: Sequence[float] | NDArray[Any]) -> None:
-        start, end = len(self.values), len(self.values) + len(more)
-        if end > len(self._buffer):
-            self._buffer = np.concatenate([self.values, np.empty(end, self.values.dtype)])
-        self._buffer[start:end] = more
-        self.values = self._buffer[:end]
-
-
 class _Entries:
     """One key's values in every version so far, as pairs of a version and a value's code."""
 
     def __init__(self) -> None:
         self.values: list[str] = []  # by code; long ones are `shortened`
         self.codes_by_value: dict[str, int] = {}
-        self.versions, self.codes = Growing(), Growing()
-        self._numbers_by_code, self._numbers = Growing(np.float64), Growing(np.float64)
+        self.versions, self.codes = np.empty(0, np.int64), np.empty(0, np.int64)
+        self._numbers_by_code, self._numbers = np.empty(0), np.empty(0)
         self._reading = threading.Lock()
 
     def extend(self, versions: Sequence[int], values: Sequence[str]) -> None:
@@ -52,16 +37,17 @@ class _Entries:
             codes[value] = self.codes_by_value.setdefault(short, len(self.values))
             if codes[value] == len(self.values):
                 self.values.append(short)
-        self.codes.extend([codes[value] for value in values])
-        self.versions.extend(versions)
+        self.codes = extended(self.codes, np.array([codes[value] for value in values]))
+        self.versions = extended(self.versions, np.array(versions))
 
     def numbers(self) -> NDArray[np.float64]:
         with holding(self._reading):
-            codes = self.codes.values[len(self._numbers.values) :]
-            unread = self.values[len(self._numbers_by_code.values) :]
-            self._numbers_by_code.extend(np.array(list(map(number_in, unread)), np.float64))
-            self._numbers.extend(self._numbers_by_code.values[codes])
-            return self._numbers.values
+            codes = self.codes[len(self._numbers) :]
+            unread = self.values[len(self._numbers_by_code) :]
+            numbers = np.array(list(map(number_in, unread)), np.float64)
+            self._numbers_by_code = extended(self._numbers_by_code, numbers)
+            self._numbers = extended(self._numbers, self._numbers_by_code[codes])
+            return self._numbers
 
 
 @dataclass(frozen=True)
@@ -112,9 +98,9 @@ class Columns:
 
     def column(self, name: str, length: int) -> Column:
         entries = self._up_to(length).get(name) or _Entries()
-        versions = entries.versions.values
+        versions = entries.versions
         end = versions.searchsorted(length)
-        return Column(entries, length, versions[:end], entries.codes.values[:end])
+        return Column(entries, length, versions[:end], entries.codes[:end])
 
     def names(self, length: int) -> list[str]:
         """Includes keys that only earlier or later versions have."""

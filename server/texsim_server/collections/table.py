@@ -9,7 +9,8 @@ from functools import cached_property
 
 import numpy as np
 
-from texsim_server.collections.columns import Column, Columns, Growing, Integers, Mask
+from texsim_indexes.journal import extended
+from texsim_server.collections.columns import Column, Columns, Integers, Mask
 from texsim_server.collections.metadata import abridged, nfc
 from texsim_server.stores.protocol import Keys, Page, sample_of_keys
 
@@ -18,8 +19,8 @@ DELETED = -1  # the key of the version that ends a texture
 
 class _Versions:
     def __init__(self) -> None:
-        self.keys = Growing()
-        self.previous = Growing()  # the texture's version before this one, or -1
+        self.keys = np.empty(0, np.int64)
+        self.previous = np.empty(0, np.int64)  # the texture's version before this one, or -1
         self.ids: list[str] = []
         self.metadata: list[str] = []
         self.latest: dict[str, int] = {}
@@ -30,8 +31,9 @@ class _Versions:
     def append(self, page: Page) -> None:
         """No id may come twice. `latest` changes last, as readers start from it."""
         start = len(self.metadata)
-        self.keys.extend(page.keys)
-        self.previous.extend([self.latest.get(id, -1) for id in page.ids])
+        self.keys = extended(self.keys, np.array(page.keys, np.int64))
+        previous = np.array([self.latest.get(id, -1) for id in page.ids], np.int64)
+        self.previous = extended(self.previous, previous)
         self.ids += page.ids
         self.metadata += map(abridged, page.metadata)
         self.ids_by_key.update(zip(page.keys, page.ids, strict=True))
@@ -54,9 +56,9 @@ class Table:
         """With these textures set or `DELETED`. Only the newest table can be changed."""
         versions = self._versions
         versions.append(page)
-        previous = versions.previous.values[self.length :]
-        ended = np.count_nonzero(versions.keys.values[previous[previous >= 0]] != DELETED)
-        begun = np.count_nonzero(versions.keys.values[self.length :] != DELETED)
+        previous = versions.previous[self.length :]
+        ended = np.count_nonzero(versions.keys[previous[previous >= 0]] != DELETED)
+        begun = np.count_nonzero(versions.keys[self.length :] != DELETED)
         table = Table(versions, self._count + int(begun - ended))
         return table._compacted() if table.length > 2 * len(table) + 1000 else table
 
@@ -67,13 +69,13 @@ class Table:
 
     @cached_property
     def current(self) -> Mask:
-        mask: Mask = self._versions.keys.values[: self.length] != DELETED
-        previous = self._versions.previous.values[: self.length]
+        mask: Mask = self._versions.keys[: self.length] != DELETED
+        previous = self._versions.previous[: self.length]
         mask[previous[previous >= 0]] = False
         return mask
 
     def keys(self) -> Keys:
-        return self._versions.keys.values[: self.length][self.current]
+        return self._versions.keys[: self.length][self.current]
 
     def sample(self, count: int) -> list[str]:
         return list(map(self.id_of, sample_of_keys(self.keys(), count).tolist()))
@@ -83,7 +85,7 @@ class Table:
 
     def key_of(self, id: str) -> int | None:
         version = self._version_of(id)
-        key = DELETED if version < 0 else int(self._versions.keys.values[version])
+        key = DELETED if version < 0 else int(self._versions.keys[version])
         return None if key == DELETED else key
 
     def find(self, id: str) -> int | None:
@@ -98,14 +100,14 @@ class Table:
     def _version_of(self, id: str) -> int:
         version = self._versions.latest.get(id, -1)
         while version >= self.length:
-            version = int(self._versions.previous.values[version])
+            version = int(self._versions.previous[version])
         return version
 
     def versions_of(self, ids: Iterable[str]) -> Integers:
         return np.array(list(map(self._version_of, ids)), np.int64)
 
     def keys_of(self, versions: Integers) -> Keys:
-        return self._versions.keys.values[versions]
+        return self._versions.keys[versions]
 
     def ids(self) -> list[str]:
         """Of every version."""
