@@ -298,7 +298,9 @@ class UpdateMatchingRequest(_message.Message):
     dry_run: _builtins.bool
     """Change nothing, and say what would change."""
     force: _builtins.bool
-    """Go ahead though the filter looks mistyped: it excludes a key or value that no texture has."""
+    """Go ahead though the filter looks mistyped: it excludes a key or value that no texture has,
+    or not every spelling of a value, or it has a limit such as 1.000.
+    """
     @_builtins.property
     def where(self) -> _containers.RepeatedCompositeFieldContainer[_textures_pb2.Condition]:
         """At least one, unless `force` is set."""
@@ -343,9 +345,7 @@ class DeleteMatchingRequest(_message.Message):
     dry_run: _builtins.bool
     """Delete nothing, and say what would go."""
     force: _builtins.bool
-    """Go ahead though the filter looks mistyped: it excludes a key or value that no texture has, or
-    it matches every texture.
-    """
+    """Go ahead though the filter looks mistyped, as in UpdateMatching, or matches every texture."""
     @_builtins.property
     def where(self) -> _containers.RepeatedCompositeFieldContainer[_textures_pb2.Condition]:
         """At least one."""
@@ -422,7 +422,7 @@ class ApplyCatalogueRequest(_message.Message):
     content: _builtins.bytes
     """A table of docs/queries.md: CSV, Excel or JSON."""
     file_name: _builtins.str
-    """For messages, and for its suffix."""
+    """For messages."""
     id_column: _builtins.str
     """The column that names the textures. Default: the one that names the most."""
     replace_metadata: _builtins.bool
@@ -433,7 +433,7 @@ class ApplyCatalogueRequest(_message.Message):
     """Of a workbook."""
     @_builtins.property
     def list_columns(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """The columns whose cells are lists, such as "oak, rustic"."""
+        """The columns whose cells are lists, such as "oak, rustic", besides `tags` and `keywords`."""
 
     def __init__(
         self,

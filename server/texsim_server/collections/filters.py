@@ -21,7 +21,7 @@ from texsim_server.stores.protocol import Metadata
 Filter = tuple[Condition, ...]  # hashable, so that a snapshot can remember what it selects
 
 ON_IDS = (Operator.ID_STARTS_WITH, Operator.ID_CONTAINS)
-_COMPARISONS: dict[Operator, Callable[[Any, float], Any]] = {
+COMPARISONS: dict[Operator, Callable[[Any, float], Any]] = {
     Operator.BELOW: operator.lt,
     Operator.AT_MOST: operator.le,
     Operator.ABOVE: operator.gt,
@@ -49,7 +49,7 @@ def _check(condition: Condition) -> None:
             raise InvalidArgument("a condition on presence needs a key, and no value")
     elif not (key and values):
         raise InvalidArgument("a condition needs a key and at least one value")
-    elif condition.operator in _COMPARISONS:
+    elif condition.operator in COMPARISONS:
         checked_number("|".join(values), key)
 
 
@@ -86,7 +86,7 @@ def _tested_ids(ids: Sequence[str], condition: Condition) -> Mask:
 
 def _compared(numbers: Any, condition: Condition) -> Mask:
     limit = checked_number(condition.values[0], condition.key)
-    passed: Mask = _COMPARISONS[condition.operator](numbers, limit)
+    passed: Mask = COMPARISONS[condition.operator](numbers, limit)
     return passed
 
 

@@ -1,22 +1,28 @@
 """Changing or deleting every texture that a filter admits."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import islice
 
+import numpy as np
+
 from texsim.errors import Choice, FailedPrecondition, InvalidArgument
+from texsim.numerals import number_in
 from texsim.v1.library import Changes
-from texsim.v1.textures import ItemResult, Operator, Outcome, TextureUpdate
+from texsim.v1.textures import Condition, ItemResult, Operator, Outcome, TextureUpdate
 from texsim.wire import MAX_BATCH
 from texsim_server.collections.collection import Collection
-from texsim_server.collections.filters import matches, passing
+from texsim_server.collections.filters import COMPARISONS, matches, passing
 from texsim_server.collections.writes import Decision, Edit, commit, decide_update
 from texsim_server.library.matching import Matching
 from texsim_server.serving import limits
 from texsim_server.stores.protocol import StoredTexture, Write
 
 Decide = Callable[[StoredTexture], Decision]
+
+_MAYBE_THOUSANDS = re.compile(r"\D*[1-9]\d{0,2}\.\d{3}\D*")
 
 
 def update_matching(
@@ -45,6 +51,9 @@ def _check_not_mistyped(matching: Matching) -> None:
     if not matching.where:
         raise InvalidArgument("give at least one condition")
     table = matching.table
+    for condition in matching.where:
+        if condition.operator in COMPARISONS and _MAYBE_THOUSANDS.fullmatch(condition.values[0]):
+            raise _doubt(f"the point in {condition.values[0]!r} is read as a decimal one")
     for condition in (condition for condition in matching.where if condition.negate):
         if condition.key in matching.unknown_keys:
             raise _doubt(f"no texture has the key {condition.key!r}")
@@ -52,6 +61,23 @@ def _check_not_mistyped(matching: Matching) -> None:
             alone = replace(condition, values=(value,), negate=False)
             if not (passing(table, (alone,)) & table.current).any():
                 raise _doubt(f"no texture has the {condition.key or 'id'} {value[:80]!r}")
+        if condition.operator is Operator.EQUALS:
+            _check_no_other_spelling(matching, condition)
+
+
+def _check_no_other_spelling(matching: Matching, excluding: Condition) -> None:
+    """`kind!=wood` does not spare "Wood", nor `price!=5` a price of "5.00"."""
+    spared = set(map(_meaning, excluding.values))
+    column = matching.table.column(excluding.key)
+    codes = np.unique(column.codes[np.isin(column.versions, matching.versions)])
+    for value in map(column.value, codes.tolist()):
+        if _meaning(value) in spared:
+            raise _doubt(f"the {excluding.key} {value[:80]!r} is spelled otherwise, and so matches")
+
+
+def _meaning(value: str) -> str | float:
+    number = number_in(value)
+    return value.strip().casefold() if number is None else number
 
 
 def _doubt(reason: str) -> FailedPrecondition:

@@ -222,6 +222,15 @@ def test_an_empty_or_mistyped_filter_deletes_nothing(planks, where):
     assert len(ids_in(planks)) == 4
 
 
+@pytest.mark.parametrize("where", ["kind!=wood", "price!=10,50", "price>11.000"])
+def test_a_filter_that_may_reach_more_than_was_meant_must_be_forced(planks, where):
+    planks.merge_metadata("t3", {"kind": "Wood", "price": "10.5"})
+    with pytest.raises(FailedPrecondition, match=r"spelled otherwise|read as a decimal"):
+        planks.delete_matching(where)
+    assert len(ids_in(planks)) == 4
+    assert "t2" in planks.delete_matching(where, force=True).ids
+
+
 def test_force_accepts_a_doubtful_filter_but_deletes_nothing_without_one(planks):
     with pytest.raises(InvalidArgument):
         planks.delete_matching([], force=True)
