@@ -72,6 +72,9 @@ def test_search_prints_hits_and_draws_a_sheet(run, client, folder, tmp_path):
     expected = [hit for hit in client.search(id="a", feature=weights).hits if not hit.metadata]
     rows = [line.split()[1:] for line in table.splitlines()[2:]]
     assert rows == [[hit.id, f"{hit.distance:.4f}"] for hit in expected]
+    assert (
+        run("search", "--id", "a", "--feature", "mrsar@2 lbp-basic@1", *options[4:]).stdout == table
+    )
     assert Image.open(tmp_path / "sheet.png").width > 256
     assert float(run("compare", folder / "a.png", "--id", "a").stdout) == 0
 

@@ -36,7 +36,7 @@ def search(
         list[str] | None,
         typer.Option(
             metavar="F[@WEIGHT]",
-            help="Repeat it to weigh several. [default: the collection's first]",
+            help="Repeat it to weigh several. [default: the collection's ranker]",
         ),
     ] = None,
     n: Annotated[int, typer.Option("-n", metavar="N", help="How many hits.")] = 10,
@@ -75,7 +75,7 @@ def search(
     files = [each for each in (*images, *unwanted) if isinstance(each, Path)]
     if sheet and sheet.exists() and any(map(sheet.samefile, files)):
         raise typer.BadParameter("--sheet would overwrite the query: name another file")
-    weights = dict(map(_weighted, feature or ()))
+    weights = _weights(feature or ())
     conditions = parsed(where) + ([_only_colour_maps()] if materials else [])
     part = _region(region) if region else None
     wanted = [query(image, region=part) for image in images]
@@ -114,7 +114,7 @@ def compare(
         list[str] | None, typer.Option("--id", metavar="ID", help="A stored texture.")
     ] = None,
     feature: Annotated[
-        str, typer.Option(metavar="F", help="[default: the collection's first]")
+        str, typer.Option(metavar="F", help="[default: the collection's ranker]")
     ] = "",
 ) -> None:
     """Print the distance between two textures: files, stored ones, or one of each."""
@@ -158,12 +158,14 @@ def draw_hits(
     draw_sheet(thumbnail(pixels, opacity=opacity), tiles, path)
 
 
-def _weighted(text: str) -> tuple[str, float]:
-    name, _, weight = text.partition("@")
+def _weights(features: Sequence[str]) -> dict[str, float]:
+    from texsim.errors import InvalidArgument
+    from texsim.rankers import parse_ranker
+
     try:
-        return name, float(weight or 1)
-    except ValueError:
-        raise typer.BadParameter(f"a weight is a number, as in colour@0.5, not {text!r}") from None
+        return parse_ranker(features)
+    except InvalidArgument as error:
+        raise typer.BadParameter(str(error)) from None
 
 
 def _only_colour_maps() -> "Condition":
