@@ -23,7 +23,19 @@ from texsim_server.settings import Settings
 
 WRITER, SECOND, READER = "writer-0123456789", "second-0123456789", "reader-0123456789"
 # Stated here, and not derived from the .proto files, so that a slip in those is caught.
-READING = ("Get", "List", "Batch", "Search", "Compare", "Extract", "Backup", "Analyse", "Export")
+READING = (
+    "Get",
+    "List",
+    "Batch",
+    "Search",
+    "Compare",
+    "Extract",
+    "Backup",
+    "Analyse",
+    "Export",
+    "Count",
+    "Find",
+)
 
 
 @pytest.fixture(scope="module")
