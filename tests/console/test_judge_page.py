@@ -156,3 +156,51 @@ def test_deleting_the_textures_finishes_nobody(page, server, client):
     page.goto(link(server, "judge", client, experiment="e"))
     expect(page.get_by_role("alert")).to_contain_text("4 textures deleted or replaced")
     expect(page.get_by_role("row").last).to_contain_text("0 of 0")
+
+
+def test_nobody_is_thanked_for_an_experiment_without_textures(page, server, client):
+    stock(client, 4)
+    start(page, server, client, "Pair of pairs", trials=2)
+    expect(page.get_by_role("status")).to_contain_text("trial 1")
+    client.delete_textures(["t00", "t01", "t02", "t03"])
+    page.reload()
+    expect(page.get_by_text("There is nothing to judge")).to_be_visible()
+
+
+def test_a_failed_save_stays_in_view_and_a_late_move_keeps_the_finish(page, server, client, api):
+    stock(client, 4)
+    start(page, server, client, "Free grouping")
+    page.route("**/arrangement?*", lambda route: route.abort(), times=1)
+    for number in (1, 2, 3, 4):
+        page.get_by_label(f"Texture {number}", exact=True).click()
+    page.keyboard.press("g")
+    expect(page.get_by_role("alert")).to_contain_text("not saved")
+    page.keyboard.press("g")
+    expect(page.get_by_text("Select some textures first")).to_be_visible()
+    expect(page.get_by_role("alert")).to_contain_text("not saved")
+
+    held = []
+    page.route("**/arrangement?*", lambda route: held.append(route), times=1)
+    press(page, "Finish")
+    page.get_by_label("Texture 1", exact=True).click()
+    page.keyboard.press("g")
+    with page.expect_response(lambda reply: len(reply.request.post_data_json["groups"]) == 2):
+        held[0].continue_()
+    expect(page.get_by_text("Thank you")).to_be_visible()
+    assert sitting(api)["arrangement"]["finished"]
+
+
+def test_a_mangled_link_is_not_taken_for_an_outage(page, server):
+    page.goto(f"{server.console_url}/#/take-part?token=texsim-link.own.ZGVm…")
+    expect(page.get_by_text("this link does not work")).to_be_visible()
+
+
+def test_a_long_name_fits_a_phone(phone, server, client):
+    stock(client, 8).create_experiment("e", "pair-of-pairs", trial_count=2)
+    phone.goto(f"{server.console_url}/#/take-part?token={client.invite('e')}")
+    phone.get_by_label("Your name").fill("W" * 64)
+    press(phone, "Start")
+    expect(phone.get_by_role("status")).to_contain_text("trial 1")
+    assert phone.evaluate("document.documentElement.scrollWidth") == 360
+    phone.goto(link(server, "judge", client, experiment="e"))
+    assert phone.get_by_role("button", name="Remove").bounding_box()["x"] < 360

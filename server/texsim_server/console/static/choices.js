@@ -1,6 +1,6 @@
 // When the server cannot tell what a file means, it names the field that would settle it.
 
-import { checkbox, field, fold, select } from "./controls.js";
+import { checkbox, explanation, field, fold, select } from "./controls.js";
 import { ask } from "./dialogs.js";
 import { h } from "./dom.js";
 
@@ -22,7 +22,7 @@ export async function askingForChoices(work, chosen = {}) {
   } catch (error) {
     const question = error.choice && questionFor(error.choice);
     if (!question) throw error;
-    const content = [h("p.notice", {}, error.message), question.controls];
+    const content = [explanation(error), question.controls];
     const entered = await ask("One more thing", content, question.label ?? "Continue");
     return askingForChoices(work, { ...chosen, ...question.read(entered) });
   }

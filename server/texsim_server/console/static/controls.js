@@ -20,13 +20,8 @@ export function linkButton(label, href, kind = "plain") {
   return h(`a.button.${kind}`, { href }, label);
 }
 
-/** Ignores the rest of a double click, which lands on whatever the first click put there. */
-export function singleClick(handle) {
-  return (event) => (event.detail > 1 ? event.preventDefault() : handle(event));
-}
-
 export function removableChip(text, remove, picture) {
-  const attributes = { "aria-label": `Remove: ${text}`, onclick: singleClick(remove) };
+  const attributes = { "aria-label": `Remove: ${text}`, onclick: remove };
   return h("button.chip.on", attributes, picture, h("bdi", {}, text), " ×");
 }
 
@@ -92,7 +87,15 @@ export function problem(error) {
     key.forget();
     go();
   };
-  return notice([error.message, error.needsKey && [" ", button("Enter a key", askForKey)]], "bad");
+  const remedy = error.needsKey && [" ", button("Enter a key", askForKey)];
+  return explanation(error, "bad", remedy);
+}
+
+/** The server's message, shown with a capital unless it starts with an id or a file's name. */
+export function explanation({ message }, tone, ...more) {
+  const element = notice([message, more], tone);
+  element.classList.toggle("sentence", /^[a-z]+ /.test(message));
+  return element;
 }
 
 /** As `fill`, but the control that had the keyboard's focus keeps it. */
@@ -119,11 +122,7 @@ export async function show(slot, work) {
 
 /** A button that waits for its work, and reports in `slot`. */
 export function action(label, slot, work, kind) {
-  const control = button(
-    label,
-    singleClick(() => whileBusy(control, slot, work)),
-    kind,
-  );
+  const control = button(label, () => whileBusy(control, slot, work), kind);
   return control;
 }
 
@@ -146,7 +145,8 @@ export function form(label, fields, work) {
     event.preventDefault();
     whileBusy(submit, outcome, () => work(Object.fromEntries(new FormData(event.target))));
   };
-  return h("form.row", { onsubmit }, fields, submit, outcome);
+  const oninput = () => fill(outcome); // it was about other values
+  return h("form.row", { onsubmit, oninput }, fields, submit, outcome);
 }
 
 async function whileBusy(control, slot, work) {

@@ -35,10 +35,11 @@ const TABS = [...PAGES].filter(([, { under }]) => !under);
 const main = document.querySelector("main");
 let visit = new AbortController();
 
-async function navigate() {
+async function navigate(event) {
   visit.abort();
   const { signal } = (visit = new AbortController());
-  document.querySelector("dialog")?.close();
+  // A question outlasts its view being drawn afresh, but not the view being left.
+  if (event?.newURL) document.querySelectorAll("dialog").forEach((dialog) => dialog.close());
   notePlace();
   main.ariaBusy = "true";
   const content = await draw(signal).catch(failurePage);
@@ -52,6 +53,7 @@ async function draw(signal) {
   const { page, params } = currentLink();
   if (page === "take-part") {
     fill(document.querySelector("header"));
+    document.title = "Which textures look alike?";
     return sittingPage({ params, signal });
   }
   const collection = await openCollection(signal);
@@ -97,6 +99,14 @@ function failurePage(error) {
   return empty("This page could not be shown", error.message, again);
 }
 
+/** The rest of a double click would act again, or on whatever the first click put there. */
+function ignoreRepeatedClick(event) {
+  if (event.detail < 2 || !event.target.closest("a, button")) return;
+  event.preventDefault();
+  event.stopPropagation();
+}
+
+addEventListener("click", ignoreRepeatedClick, { capture: true });
 addEventListener("hashchange", navigate);
 // A file dropped where nothing takes it would replace the console.
 for (const type of ["dragover", "drop"]) addEventListener(type, (event) => event.preventDefault());

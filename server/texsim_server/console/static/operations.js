@@ -27,7 +27,10 @@ export async function follow(operation, slot, signal) {
     else bar.removeAttribute("value");
     stage.textContent = total ? `${operation.stage} ${completed} of ${total}` : operation.stage;
     await pause(POLL_MILLISECONDS);
-    operation = await call("GET", path, { signal });
+    operation = await call("GET", path, { signal }).catch((error) => {
+      if (error.code !== "UNAVAILABLE") throw error;
+      return { ...operation, stage: error.message, total: 0 }; // it may well be going on
+    });
   }
   if (operation.state === "succeeded") return operation;
   throw new ApiError(operation.error ?? { message: "It was cancelled." });

@@ -28,8 +28,9 @@ export class Arrangement {
   }
 
   /** Each save sends all the groups, so it also makes up for any that failed. */
-  store(finished) {
+  store({ finishing } = {}) {
     const send = async () => {
+      const finished = Boolean(finishing) || this.finished;
       const groups = this.groups.map((ids) => ({ ids }));
       const changes = this.#changes;
       const body = { groups, finished, revision: this.revision, window: this.#window };

@@ -15,6 +15,7 @@ export function groupingBoard({ collection, sitting, save, thanks, onKey, signal
   const page = h("div", {});
   const board = h("div.board", {});
   const saved = h("div.outcome", { role: "status" });
+  const advice = h("div.outcome.hint", {}); // apart from `saved`, where a failure must stay
 
   function selectable(id, place) {
     const setSelected = (on) => {
@@ -36,16 +37,15 @@ export function groupingBoard({ collection, sitting, save, thanks, onKey, signal
   }
 
   function moveTo(target) {
-    if (!selected.size) return show(saved, () => h("p.hint", {}, "Select some textures first."));
+    fill(advice, !selected.size && "Select some textures first.");
+    if (!selected.size) return;
     arrangement.move([...selected], target);
     for (const id of selected) tiles.get(id).ariaPressed = false;
     selected.clear();
     drawBoard();
     board.querySelector(".tile").focus({ preventScroll: true });
     show(saved, () =>
-      arrangement
-        .store(arrangement.finished)
-        .then(() => h("p.hint", {}, `Saved for ${sitting.participant}.`)),
+      arrangement.store().then(() => h("p.hint", {}, `Saved for ${sitting.participant}.`)),
     );
   }
 
@@ -86,7 +86,7 @@ export function groupingBoard({ collection, sitting, save, thanks, onKey, signal
     if (!arrangement.groups.length) throw new Error("Make at least one group first.");
     const effect = `The ${count(left, "texture")} left will count as like no other.`;
     if (left) await ask("Finish now?", h("p.muted", {}, effect), "Finish");
-    await arrangement.store(true);
+    await arrangement.store({ finishing: true });
     fill(page, thanks(open));
   }
 
@@ -96,6 +96,7 @@ export function groupingBoard({ collection, sitting, save, thanks, onKey, signal
       page,
       heading(
         "Group the textures that look alike",
+        advice,
         saved,
         zoomSlider(board),
         action("Finish", saved, finish, "primary"),

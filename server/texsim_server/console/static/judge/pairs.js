@@ -61,8 +61,8 @@ export async function pairTrials({ collection, sitting, save, thanks, onKey }) {
         type: "button",
         "aria-label": label,
         "aria-pressed": pressed,
-        // A double click or a held Enter would also answer the next trial, unseen.
-        onclick: (event) => event.detail < 2 && choose(side),
+        onclick: () => choose(side),
+        // A held Enter would also answer the next trial, unseen.
         onkeydown: (event) => event.repeat && event.preventDefault(),
       };
       return h("button.pair", attributes, pictures[side], h("kbd", {}, key));

@@ -10,7 +10,7 @@ import { pairTrials } from "./pairs.js";
 const INVITATION = "texsim-link.join.";
 
 export async function sittingPage({ params, signal }) {
-  const token = params.get("token") ?? "";
+  const token = encodeURI(params.get("token") ?? ""); // a mangled one must still fit in a header
   if (token.startsWith(INVITATION)) return joinPage(token);
   let sitting;
   try {
@@ -18,6 +18,10 @@ export async function sittingPage({ params, signal }) {
   } catch (error) {
     if (error.code === "UNAVAILABLE") throw error;
     return empty("This experiment cannot be opened", error.message);
+  }
+  if (!(sitting.kind === "grouping" ? sitting.ids : sitting.trials).length) {
+    const advice = "This experiment's textures were deleted. Tell whoever sent you the link.";
+    return empty("There is nothing to judge", advice);
   }
   const save = (route, body) =>
     call("PUT", `participation/${route}`, { token, body }).catch((error) => {

@@ -42,6 +42,8 @@ export async function browsePage({ collection, params, signal }) {
   const found = h("section.results", { "aria-label": "Textures" });
   const refresh = () => {
     selection.keepFor(listing.linkTo(""));
+    // Until the new listing is drawn, the old one's textures must not join its selection.
+    for (const box of found.querySelectorAll("input.tick")) box.disabled = true;
     return show(found, () => textures(listing, selection, signal));
   };
   addEventListener("textureschange", () => go(), { signal });
@@ -75,7 +77,7 @@ export function nameInput(attributes) {
 
 async function textures(listing, selection, signal) {
   const { collection, after } = listing;
-  const where = listing.conditions();
+  const [where, listed] = [listing.conditions(), listing.linkTo("")];
   const path = within(collection, "textures");
   const [page, { count: total }] = await Promise.all([
     call("GET", path, { query: { where, page_size: PAGE_SIZE, page_token: after }, signal }),
@@ -90,11 +92,8 @@ async function textures(listing, selection, signal) {
   const outcome = h("div.outcome", {});
   const selectAll = async () => {
     const all = await listAll(path, { query: { where }, signal });
-    if (outcome.isConnected)
-      selection.set(
-        all.map(({ id }) => id),
-        true,
-      );
+    const allIds = all.map(({ id }) => id);
+    if (outcome.isConnected && listing.linkTo("") === listed) selection.set(allIds, true);
   };
   const tools = [
     total > ids.length && button("Select this page", () => selection.set(ids, true), "quiet"),

@@ -1,7 +1,7 @@
 // Changing and deleting stored textures, by id, so that just those the user chose are touched.
 
 import { ApiError, call, within } from "../api.js";
-import { field, select } from "../controls.js";
+import { field, notice, select } from "../controls.js";
 import { ask, warn } from "../dialogs.js";
 import { h } from "../dom.js";
 import { forgetThumbnails, thumbnail } from "../thumbnails.js";
@@ -9,6 +9,7 @@ import { count } from "../wording.js";
 
 const BATCH = 1000;
 const PICTURED = 12;
+const NOT_BLANK = { required: true, pattern: ".*\\S.*", title: "More than spaces" };
 const WAYS_TO_TAG = [
   ["add", "Add the value to any that is there"],
   ["set", "Replace the key's values"],
@@ -20,7 +21,8 @@ export function announceChange() {
   dispatchEvent(new Event("textureschange"));
 }
 
-export async function deleteTextures(collection, ids) {
+/** `caution` is anything more that the user should know first. */
+export async function deleteTextures(collection, ids, caution) {
   const pictures = h(
     "div.tiles.small",
     {},
@@ -29,7 +31,8 @@ export async function deleteTextures(collection, ids) {
   const rest =
     ids.length > PICTURED && h("p.hint", {}, `and ${count(ids.length - PICTURED, "other")}`);
   const title = `Delete ${ids.length === 1 ? `“${ids[0]}”` : count(ids.length, "texture")}?`;
-  await warn(title, "Images and metadata are deleted for good.", "Delete", [pictures, rest]);
+  const content = [caution && notice(caution, "bad"), pictures, rest];
+  await warn(title, "Images and metadata are deleted for good.", "Delete", content);
   forgetThumbnails();
   await inBatches(ids, async (ids) => {
     const { results } = await call("POST", within(collection, "textures", "delete"), {
@@ -40,10 +43,10 @@ export async function deleteTextures(collection, ids) {
 }
 
 export async function tagTextures(collection, ids) {
-  const valueInput = h("input", { name: "value", required: true });
+  const valueInput = h("input", { name: "value", ...NOT_BLANK });
   const onchange = (way) => (valueInput.disabled = way === "remove");
   const fields = [
-    field("Key", h("input", { name: "key", required: true })),
+    field("Key", h("input", { name: "key", ...NOT_BLANK })),
     field("Value", valueInput),
     field("How", select(WAYS_TO_TAG, "add", onchange, { name: "way" })),
   ];

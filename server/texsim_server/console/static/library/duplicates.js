@@ -26,6 +26,7 @@ async function groups(collection, selection, signal) {
   });
   // A ticked texture whose twin has been deleted is the only copy.
   selection.limitTo(groups.flatMap(({ textures }) => textures.map(({ id }) => id)));
+  selection.cautionFor = (ids) => lastCopiesCaution(groups, new Set(ids));
   const unread = skipped ? ` ${count(skipped, "other")} had no image to compare.` : "";
   const extent = `among ${count(compared, "texture")}.${unread}`;
   if (!groups.length) return empty("No duplicates", `There are no copies ${extent}`);
@@ -45,6 +46,13 @@ async function groups(collection, selection, signal) {
     h("div.heading", {}, h("p.muted", {}, summary), selectLesser),
     h("div.columns", {}, groups.map(groupCard)),
   ];
+}
+
+function lastCopiesCaution(groups, ticked) {
+  const emptied = groups.filter(({ textures }) => textures.every(({ id }) => ticked.has(id)));
+  if (!emptied.length) return null;
+  const example = emptied[0].textures[0].id;
+  return `No copy would be left of ${count(emptied.length, "image")}, such as “${example}”.`;
 }
 
 function noteOn({ width, height, byte_count, identical }) {

@@ -1,6 +1,6 @@
 // Metadata as rows to edit. A key in several rows has a list of values.
 
-import { button, singleClick } from "../controls.js";
+import { button } from "../controls.js";
 import { h } from "../dom.js";
 
 /** [key, value] for each value, those of lists too. */
@@ -30,7 +30,10 @@ export function metadataEditor(stored = {}) {
 
 function row([key, value]) {
   const labelled = (label) => ({ "aria-label": label, placeholder: label });
-  const remove = singleClick(() => element.remove());
+  const remove = () => {
+    element.dispatchEvent(new Event("input", { bubbles: true }));
+    element.remove();
+  };
   const element = h(
     "div.entry",
     {},

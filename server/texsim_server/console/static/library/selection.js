@@ -14,7 +14,15 @@ let kept = { listing: "", ids: new Set() };
 
 const outcome = h("div.outcome", { role: "status" }); // outlives the page that a change redraws
 
+addEventListener("collectiondelete", () => kept.ids.clear());
+
+export function untick(id) {
+  kept.ids.delete(id);
+}
+
 export class Selection {
+  /** What to add to the warning before these ids are deleted, if anything. */
+  cautionFor = (ids) => null;
   #collection;
   #lastTicked;
   #tools = h("div.row", {});
@@ -78,10 +86,11 @@ export class Selection {
         setTimeout(() => report.remove(), NOTICE_MILLISECONDS);
         return report;
       });
+    const remove = (collection, ids) => deleteTextures(collection, ids, this.cautionFor(ids));
     const tools = [
       h("strong", {}, `${kept.ids.size.toLocaleString("en")} selected`),
       tool("Tag", tagTextures, "Tagged"),
-      tool("Delete", deleteTextures, "Deleted"),
+      tool("Delete", remove, "Deleted"),
       button("Clear", clear, "quiet"),
     ];
     refill(this.#tools, kept.ids.size > 0 && tools);

@@ -18,6 +18,7 @@ import { imageOf } from "../thumbnails.js";
 import { fileSize } from "../wording.js";
 import { deleteTextures, updateTexture } from "./changes.js";
 import { metadataEditor } from "./metadata.js";
+import { untick } from "./selection.js";
 
 export async function texturePage({ collection, params, signal }) {
   const query = { id: params.get("id") };
@@ -33,7 +34,11 @@ export async function texturePage({ collection, params, signal }) {
 
   const { id, digest, byte_count, source } = texture;
   const outcome = h("div.outcome", {});
-  const remove = () => deleteTextures(collection, [id]).then(() => go(link("browse", collection)));
+  const remove = async () => {
+    await deleteTextures(collection, [id]);
+    untick(id);
+    go(link("browse", collection));
+  };
   const picture = h(
     "div.full",
     {},

@@ -6,6 +6,7 @@ import { ask } from "../dialogs.js";
 import { h } from "../dom.js";
 import { go, link } from "../links.js";
 import { follow, operationsOf } from "../operations.js";
+import { live } from "../polling.js";
 import { count, score, when } from "../wording.js";
 import { crossValidated } from "./leaderboard.js";
 import { measureName } from "./measures.js";
@@ -21,10 +22,18 @@ export function trainButton(collection, truth, outcome) {
   return action("Train", outcome, train);
 }
 
-/** The collection's latest training or undo, running or finished. */
-export async function trainingPanel(collection, signal) {
-  const operations = await operationsOf(collection, signal);
-  const latest = operations.findLast(({ kind }) => kind === "train" || kind === "undo");
+/** The collection's latest training or undo, whoever started it, running or finished. */
+export function trainingPanel(collection, signal) {
+  let latest;
+  async function latestName() {
+    const operations = await operationsOf(collection, signal);
+    latest = operations.findLast(({ kind }) => kind === "train" || kind === "undo");
+    return latest?.name ?? null;
+  }
+  return live(latestName, () => trainingCard(collection, latest, signal), signal);
+}
+
+async function trainingCard(collection, latest, signal) {
   const [result, undo] = [h("div.stack", {}), h("div.row", {})];
   async function refresh() {
     if (latest) await show(result, () => follow(latest, result, signal).then(report, unfinished));
@@ -32,6 +41,7 @@ export async function trainingPanel(collection, signal) {
   }
   const refreshed = refresh();
   if (latest?.state !== "running") await refreshed;
+  if (!latest && !undo.hasChildNodes()) return null;
   return h("section.card.training", { "aria-label": "Training" }, result, undo);
 }
 

@@ -16,8 +16,8 @@ export function truthAdder(collection) {
   const open = ({ name }) => go(link("quality", collection, { truth: name }));
   const chooser = h("input", { type: "file", required: true, multiple: true });
   const fromFiles = (entered) =>
-    askingToReplace((replace) =>
-      askingForChoices((chosen) =>
+    askingForChoices((chosen) =>
+      askingToReplace((replace) =>
         sendFiles(collection, [...chooser.files], { ...entered, replace }, chosen),
       ),
     ).then(open);

@@ -1,6 +1,6 @@
 // Steering a search with its own hits: more like this one, less like that.
 
-import { refill, removableChip, singleClick } from "../controls.js";
+import { refill, removableChip } from "../controls.js";
 import { h } from "../dom.js";
 import { thumbnail } from "../thumbnails.js";
 
@@ -11,9 +11,7 @@ const KINDS = [
 
 export function exampleButtons(search, id) {
   const buttons = KINDS.map(({ kind, label, sign }) => {
-    const onclick = singleClick(() =>
-      search.change({ [kind]: [...new Set([...search[kind], id])] }),
-    );
+    const onclick = () => search.change({ [kind]: [...new Set([...search[kind], id])] });
     return h("button", { "aria-label": `${label} ${id}`, title: `${label} this`, onclick }, sign);
   });
   return h("div.steering", {}, buttons);

@@ -1,7 +1,7 @@
 // Uploading some files, with progress and a line for each that needs attention.
 
 import { call, within } from "../api.js";
-import { button, linkButton, listFold, problem, show, singleClick } from "../controls.js";
+import { button, linkButton, listFold, notice, problem, show } from "../controls.js";
 import { fill, h } from "../dom.js";
 import { announceChange, updateTexture } from "../library/changes.js";
 import { link } from "../links.js";
@@ -99,19 +99,28 @@ export function uploadBatch(collection, { uploads, skipped }, { metadata, catalo
     }
   }
 
+  async function offerCatalogue() {
+    const notApplied = (error) => [
+      error.name !== "AbortError" && problem(error),
+      notice([`“${catalogue.file.name}” was not applied. `, button("Try again", offerCatalogue)]),
+    ];
+    await show(catalogued, () => applyCatalogue(collection, catalogue, sent).catch(notApplied));
+  }
+
   async function run(waiting) {
     [queue, unsent] = [waiting.toReversed(), []];
     fill(outage);
-    fill(next, button("Stop", singleClick(stop), "quiet"));
+    fill(next, button("Stop", stop, "quiet"));
     unfinished += 1;
     await Promise.all(Array.from({ length: AT_ONCE }, work));
     if (unsent.length) {
-      const resend = singleClick(() => run(unsent));
+      const resend = () => run(unsent);
       fill(next, button(`Send the other ${unsent.length}`, resend, "primary"));
+      fill(catalogued, catalogue && notice(`“${catalogue.file.name}” waits for the other files.`));
     } else {
       const search = linkButton("Search", link("search", collection), "primary");
       fill(next, added.children.length > 0 && search);
-      if (catalogue) await show(catalogued, () => applyCatalogue(collection, catalogue, sent));
+      if (catalogue) await offerCatalogue();
     }
     unfinished -= 1;
     announceChange();
