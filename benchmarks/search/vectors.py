@@ -18,7 +18,7 @@ from texsim_features import Feature
 from texsim_indexes.layout import Integers
 from texsim_numerics.vectors import Floats
 
-REAL = int(os.environ.get("TEXSIM_BENCH_REAL", "100000"))
+REAL = int(os.environ.get("TEXSIM_BENCH_REAL", "20000"))
 FOLDER = CACHE / f"{Feature.parse('look').identity}-{REAL}"
 QUERIES = 500
 NEIGHBOURS = 32

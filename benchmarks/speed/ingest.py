@@ -35,6 +35,8 @@ def ingest() -> None:
             start = time.perf_counter()
             pool.map(embed, batches, chunksize=1)
             rates[name] = len(paths) / (time.perf_counter() - start)
+        pool.close()
+        pool.join()
     for name, rate in rates.items():
         print(f"  {name:<52}{rate:10.1f} /s")
     for name in list(rates)[1:]:
