@@ -14,9 +14,9 @@ from texsim_server.backends import open_executor, redis_store
 from texsim_server.collections.collection import Collection, Resources
 from texsim_server.collections.config import DEFAULT_FEATURES
 from texsim_server.collections.features import StoredFeature
-from texsim_server.collections.operations import Operations
+from texsim_server.collections.operations.runner import Operations
+from texsim_server.collections.operations.upgrades import Upgrades
 from texsim_server.collections.registry import CollectionRegistry
-from texsim_server.collections.upgrades import Upgrades
 from texsim_server.collections.upkeep import start_tidying
 from texsim_server.extraction.warming import compile_kernels
 from texsim_server.serving.access import Access

@@ -15,7 +15,7 @@ from tests.servers import local_server, pattern, png
 from texsim.v1.operations import State
 from texsim.v1.textures import Outcome
 from texsim_client import Client, Item, NotFound, Unavailable
-from texsim_server.collections.operations import POLL_SECONDS
+from texsim_server.collections.operations.runner import POLL_SECONDS
 from texsim_server.quality import scheduler
 
 pytestmark = needs_redis

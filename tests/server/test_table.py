@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from texsim.v1.textures import Condition
-from texsim_server.collections.filters import matches, passing
-from texsim_server.collections.table import DELETED, Table
+from texsim_server.collections.following.table import DELETED, Table
+from texsim_server.collections.searching.filters import matches, passing
 from texsim_server.stores.protocol import Page
 
 IDS = st.sampled_from("abcde")

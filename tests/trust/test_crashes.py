@@ -20,9 +20,9 @@ from texsim_client import (
     TexsimError,
     Unavailable,
 )
-from texsim_server.collections import operations
-from texsim_server.collections.jobs import Job, JobStatus
-from texsim_server.collections.updates import Update
+from texsim_server.collections.operations import runner
+from texsim_server.collections.operations.jobs import Job, JobStatus
+from texsim_server.collections.operations.updates import Update
 from texsim_server.stores.protocol import Row, Write
 
 FEATURE = "lbp-basic:level=0"
@@ -94,7 +94,7 @@ def test_an_operation_that_keeps_killing_the_server_fails_visibly(server, client
     client.create_collection(FEATURE, size=64)
     status = JobStatus("fatal", client.collection, "update", "running", datetime.now(UTC))
     scope = server.service.collections.get(client.collection).scope
-    job = Job(status, scope, Update(), attempts=operations.MAX_ATTEMPTS)
+    job = Job(status, scope, Update(), attempts=runner.MAX_ATTEMPTS)
     server.service.operations.jobs.create("fatal", job)
     with pytest.raises(TexsimError, match="died 3 times"):
         client.wait(job.describe())
@@ -116,7 +116,7 @@ def test_an_outage_of_the_store_is_not_counted_as_a_death(server, client, monkey
         return swap(scope, kind, name, old, new)
 
     client.create_collection(FEATURE, size=64)
-    monkeypatch.setattr(operations, "POLL_SECONDS", 0.01)
+    monkeypatch.setattr(runner, "POLL_SECONDS", 0.01)
     monkeypatch.setattr(store, "swap_record", unreliable)
     assert client.wait(client.update_collection(add="lbp-basic:level=1")).state is State.SUCCEEDED
     assert len(outages) == 10

@@ -10,9 +10,9 @@ from texsim.v1.operations import Operation
 from texsim_features import DEFAULT_SIZE
 from texsim_server.api.catalogue import feature_infos
 from texsim_server.collections.config import DEFAULT_FEATURES, check_weights, new_entries
-from texsim_server.collections.training import plan_training
-from texsim_server.collections.undoing import plan_undo
-from texsim_server.collections.updates import plan_update
+from texsim_server.collections.operations.training import plan_training
+from texsim_server.collections.operations.undoing import plan_undo
+from texsim_server.collections.operations.updates import plan_update
 from texsim_server.service import Service
 
 

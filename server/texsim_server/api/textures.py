@@ -26,11 +26,11 @@ from texsim.v1.textures import (
     as_vector,
 )
 from texsim_indexes import distance
-from texsim_server.collections.editing import update_textures
-from texsim_server.collections.ingest import ingest
-from texsim_server.collections.queries import query_vectors
-from texsim_server.collections.search import Search
-from texsim_server.collections.writes import delete
+from texsim_server.collections.searching.queries import query_vectors
+from texsim_server.collections.searching.search import Search
+from texsim_server.collections.writing.editing import update_textures
+from texsim_server.collections.writing.ingest import ingest
+from texsim_server.collections.writing.writes import delete
 from texsim_server.library.matching import Matching
 from texsim_server.service import Service
 from texsim_server.serving import limits

@@ -22,9 +22,9 @@ from texsim_server.backups.file import END, FORMAT_VERSION, Part, Texture, damag
 from texsim_server.collections.collection import Collection
 from texsim_server.collections.config import Config, FeatureEntry, supplied_entry
 from texsim_server.collections.features import StoredFeature
-from texsim_server.collections.jobs import Job
+from texsim_server.collections.operations.jobs import Job
 from texsim_server.collections.registry import check_size
-from texsim_server.collections.writes import new_revision, source_file
+from texsim_server.collections.writing.writes import new_revision, source_file
 from texsim_server.service import Service
 from texsim_server.serving import limits
 from texsim_server.serving.cancellation import checkpoint

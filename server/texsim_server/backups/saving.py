@@ -13,7 +13,7 @@ from pydantic import TypeAdapter
 from texsim.v1.textures import Source
 from texsim_server.backups.file import END, FORMAT_VERSION, Part, Record, Texture
 from texsim_server.collections.config import Config
-from texsim_server.collections.jobs import Job
+from texsim_server.collections.operations.jobs import Job
 from texsim_server.service import Service
 from texsim_server.serving.admission import reserve
 from texsim_server.serving.cancellation import checkpoint

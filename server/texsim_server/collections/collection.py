@@ -15,11 +15,11 @@ from texsim_features.decoding import READING_VERSION, StoredImage
 from texsim_features.thumbnails import thumbnail_of
 from texsim_server.collections.config import Config, FeatureEntry, configs_in
 from texsim_server.collections.features import StoredFeature
-from texsim_server.collections.follower import Follower
+from texsim_server.collections.following.follower import Follower
+from texsim_server.collections.following.snapshot import Snapshot
 from texsim_server.collections.metadata import nfc
 from texsim_server.collections.originals import Originals
-from texsim_server.collections.ranking import Ranker
-from texsim_server.collections.snapshot import Snapshot
+from texsim_server.collections.searching.ranking import Ranker
 from texsim_server.extraction.executors import Executor
 from texsim_server.serving.admission import PATIENCE_SECONDS, reserve
 from texsim_server.serving.cancellation import holding

@@ -13,9 +13,9 @@ from texsim.errors import Cancelled, InvalidArgument, ResourceExhausted, TexsimE
 from texsim_features.picture import MAX_SIZE, MIN_SIZE
 from texsim_server.collections.collection import Collection, Resources
 from texsim_server.collections.config import Config, FeatureEntry, check_weights, configs_in
-from texsim_server.collections.editing import normalise_stored_text
-from texsim_server.collections.renaming import finish_renames
-from texsim_server.collections.updates import drop_stale_head
+from texsim_server.collections.operations.updates import drop_stale_head
+from texsim_server.collections.writing.editing import normalise_stored_text
+from texsim_server.collections.writing.renaming import finish_renames
 from texsim_server.serving import limits
 from texsim_server.serving.cancellation import holding
 from texsim_server.stores.protocol import SERVER, LostOriginal

@@ -14,8 +14,8 @@ from texsim.v1.library import Changes
 from texsim.v1.textures import Condition, ItemResult, Operator, Outcome, TextureUpdate
 from texsim.wire import MAX_BATCH
 from texsim_server.collections.collection import Collection
-from texsim_server.collections.filters import COMPARISONS, matches, passing
-from texsim_server.collections.writes import Decision, Edit, commit, decide_update
+from texsim_server.collections.searching.filters import COMPARISONS, matches, passing
+from texsim_server.collections.writing.writes import Decision, Edit, commit, decide_update
 from texsim_server.library.matching import Matching
 from texsim_server.serving import limits
 from texsim_server.stores.protocol import StoredTexture, Write

@@ -7,9 +7,9 @@ import numpy as np
 from texsim.errors import InvalidArgument
 from texsim.v1.library import KeySummary, ValueCount, ValuePage
 from texsim.wire import MAX_BATCH
-from texsim_server.collections.columns import Column, Mask
-from texsim_server.collections.filters import unknown_keys
+from texsim_server.collections.following.columns import Column, Mask
 from texsim_server.collections.metadata import nfc, shortened, values_of
+from texsim_server.collections.searching.filters import unknown_keys
 from texsim_server.library.matching import Matching
 from texsim_server.serving import limits
 from texsim_server.serving.cancellation import checkpoint

@@ -6,7 +6,7 @@ from itertools import islice
 
 from texsim.v1.textures import Condition
 from texsim_server.collections.collection import Collection
-from texsim_server.collections.filters import checked_filter, matches, unknown_keys
+from texsim_server.collections.searching.filters import checked_filter, matches, unknown_keys
 from texsim_server.stores.protocol import Row
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from texsim.errors import InvalidArgument
 from texsim_server.collections.collection import Collection
-from texsim_server.collections.ranking import Ranker
+from texsim_server.collections.searching.ranking import Ranker
 from texsim_server.quality.crowding import DEPTH, KEPT_HITS, Crowding, measure_crowding
 from texsim_server.quality.judged import Judged
 from texsim_server.quality.moments import Moments

@@ -17,8 +17,8 @@ from numpy.typing import NDArray
 
 from texsim_evaluation.judgements import Floats
 from texsim_evaluation.rankings import Mask, People
-from texsim_server.collections.ranking import Ranker
-from texsim_server.collections.snapshot import Snapshot
+from texsim_server.collections.following.snapshot import Snapshot
+from texsim_server.collections.searching.ranking import Ranker
 from texsim_server.quality.judged import Judged
 from texsim_server.serving.cancellation import checkpoint
 

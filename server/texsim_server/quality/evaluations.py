@@ -22,7 +22,7 @@ from texsim_evaluation import JudgementError, Scorer
 from texsim_evaluation.errors import some_of
 from texsim_evaluation.scoring import DEPTHS, PAIR_OF_PAIRS, Scores, Standing, distances_from
 from texsim_server.collections.collection import Collection
-from texsim_server.collections.ranking import Ranker
+from texsim_server.collections.searching.ranking import Ranker
 from texsim_server.judging.results import outdated_truths
 from texsim_server.quality.comparison import compared, earlier_than, trial_outcomes
 from texsim_server.quality.history import remember

@@ -17,8 +17,8 @@ from texsim_features import Picture, SparseVector, Vector
 from texsim_features.picture import LEVELS
 from texsim_server.collections.collection import Collection
 from texsim_server.collections.features import StoredFeature, unpacked
-from texsim_server.collections.ranking import Ranker
-from texsim_server.collections.snapshot import Snapshot
+from texsim_server.collections.following.snapshot import Snapshot
+from texsim_server.collections.searching.ranking import Ranker
 from texsim_server.quality.truths import judgements_of
 from texsim_server.serving.cancellation import checkpoint
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from texsim.errors import TexsimError
 from texsim_features import FeatureError
 from texsim_server.collections.collection import Collection
-from texsim_server.collections.ranking import Ranker
+from texsim_server.collections.searching.ranking import Ranker
 from texsim_server.collections.upkeep import visit_each
 from texsim_server.quality.moments import Moments, sketch
 from texsim_server.quality.stored_monitors import monitors_of

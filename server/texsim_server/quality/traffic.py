@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 from texsim.errors import AlreadyExists
 from texsim_server.collections.collection import Collection
-from texsim_server.collections.ranking import Ranker
+from texsim_server.collections.searching.ranking import Ranker
 from texsim_server.quality.moments import Moments, drift
 from texsim_server.stores.records import Records
 

@@ -12,7 +12,7 @@ from texsim_evaluation import Judgements, Scorer
 from texsim_evaluation.tables.json_tables import MAX_JSON
 from texsim_evaluation.writing import Format, write_judgements
 from texsim_server.collections.collection import Collection
-from texsim_server.collections.moves import TRUTH, renamed_since
+from texsim_server.collections.writing.moves import TRUTH, renamed_since
 from texsim_server.quality.sources import blaming_the_request, judgements_in, one_of
 from texsim_server.serving import limits
 from texsim_server.serving.cancellation import checkpoint

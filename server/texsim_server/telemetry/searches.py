@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from texsim_features import Vector
-from texsim_server.collections.ranking import Ranker
+from texsim_server.collections.searching.ranking import Ranker
 
 MAX_SAMPLES = 512
 

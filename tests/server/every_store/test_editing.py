@@ -21,7 +21,7 @@ from texsim_client import (
     TextureUpdate,
     query,
 )
-from texsim_server.collections import renaming
+from texsim_server.collections.writing import renaming
 from texsim_server.serving.cancellation import wanted
 
 IMAGES = [png(pattern(seed)) for seed in range(8)]
@@ -156,7 +156,7 @@ def test_a_rename_keeps_everything_and_overwrites_nothing(client, other):
 
 def test_a_rename_that_was_cut_short_loses_nothing_and_can_be_repeated(client, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr("texsim_server.collections.renaming._remove_source", lambda *_: 1 / 0)
+        patch.setattr("texsim_server.collections.writing.renaming._remove_source", lambda *_: 1 / 0)
         with pytest.raises(Exception, match="internal error"):
             client.rename("a", "c")
     assert client.get_image("a") == IMAGES[0]

@@ -14,7 +14,7 @@ from texsim_client import (
     SuppliedFeature,
     query,
 )
-from texsim_server.collections import operations
+from texsim_server.collections.operations import runner
 
 IMAGES = {id: png(pattern(seed)) for seed, id in enumerate("abcd")}
 OWN = SuppliedFeature("own", "cosine", 2)
@@ -56,13 +56,13 @@ def test_supplied_vectors_are_filled_in_and_changed_without_their_images(client,
 
 @pytest.mark.usefixtures("images")
 def test_the_second_of_two_queued_updates_cannot_take_a_supplied_features_name(client, monkeypatch):
-    turns, apply_update = threading.Semaphore(0), operations.apply_update
+    turns, apply_update = threading.Semaphore(0), runner.apply_update
 
     def in_turn(*arguments):
         assert turns.acquire(timeout=60)
         return apply_update(*arguments)
 
-    monkeypatch.setattr(operations, "apply_update", in_turn)
+    monkeypatch.setattr(runner, "apply_update", in_turn)
     first, second = (client.update_collection(add_supplied=[OWN]) for _ in range(2))
     turns.release()
     client.wait(first)

@@ -92,8 +92,8 @@ class Shop:
 
 @pytest.fixture
 def shop(client, monkeypatch):
-    monkeypatch.setattr("texsim_server.collections.shaping.VARIED_HITS", POOL)
-    monkeypatch.setattr("texsim_server.collections.shaping.DEEPEST", 16)
+    monkeypatch.setattr("texsim_server.collections.searching.shaping.VARIED_HITS", POOL)
+    monkeypatch.setattr("texsim_server.collections.searching.shaping.DEEPEST", 16)
     return Shop(client)
 
 
@@ -272,8 +272,8 @@ def test_bad_shaping_is_refused(planks, options):
 
 
 def test_a_large_collection_finds_what_lies_between_the_examples(client, monkeypatch):
-    monkeypatch.setattr("texsim_server.collections.examples.SCANNED_BELOW", 100)
-    monkeypatch.setattr("texsim_server.collections.examples.LEAST_CANDIDATES", 40)
+    monkeypatch.setattr("texsim_server.collections.searching.examples.SCANNED_BELOW", 100)
+    monkeypatch.setattr("texsim_server.collections.searching.examples.LEAST_CANDIDATES", 40)
     client.create_collection(supplied=[SuppliedFeature("u", "euclidean", 2)])
     client.ingest(Item(f"{x},{y}", vectors={"u": [x, y]}) for x in range(30) for y in range(30))
     examples = {"like": ["0,0", "29,1", "14,28"], "n": 5}

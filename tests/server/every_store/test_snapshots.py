@@ -10,7 +10,7 @@ import pytest
 
 from texsim.v1.textures import Query, SearchOptions
 from texsim_client import Client, Item, Not, SuppliedFeature, TextureUpdate, query
-from texsim_server.collections.search import Search
+from texsim_server.collections.searching.search import Search
 
 FEATURES = [SuppliedFeature(name, "euclidean", 1) for name in "uv"]
 LONG = "x" * 2000

@@ -11,12 +11,12 @@ from typing import Any
 from texsim.errors import Cancelled, NotFound, TexsimError, Unavailable
 from texsim.v1.operations import Operation
 from texsim_server.collections.collection import Collection
-from texsim_server.collections.follower import Progress
-from texsim_server.collections.jobs import Job, JobError, JobStatus
+from texsim_server.collections.following.follower import Progress
+from texsim_server.collections.operations.jobs import Job, JobError, JobStatus
+from texsim_server.collections.operations.training import Train, train
+from texsim_server.collections.operations.undoing import Undo, undo
+from texsim_server.collections.operations.updates import Update, apply_update, sweep
 from texsim_server.collections.registry import CollectionRegistry
-from texsim_server.collections.training import Train, train
-from texsim_server.collections.undoing import Undo, undo
-from texsim_server.collections.updates import Update, apply_update, sweep
 from texsim_server.serving.cancellation import checkpoint, wanted
 from texsim_server.serving.failures import failure_of
 from texsim_server.stores.protocol import SERVER, Store

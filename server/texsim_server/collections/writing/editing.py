@@ -9,8 +9,8 @@ from texsim.v1.textures import ItemResult, TextureUpdate
 from texsim.wire import MAX_BATCH
 from texsim_server.collections.collection import Collection
 from texsim_server.collections.metadata import nfc, normalised
-from texsim_server.collections.renaming import rename
-from texsim_server.collections.writes import Edit, commit, decide_update
+from texsim_server.collections.writing.renaming import rename
+from texsim_server.collections.writing.writes import Edit, commit, decide_update
 
 
 def update_textures(collection: Collection, updates: Sequence[TextureUpdate]) -> list[ItemResult]:

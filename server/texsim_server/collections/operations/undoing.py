@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from texsim.errors import FailedPrecondition
 from texsim_server.collections.collection import Collection
 from texsim_server.collections.config import Config, LastTraining, TrainingReport
-from texsim_server.collections.follower import Progress
-from texsim_server.collections.updates import Update, apply_update
+from texsim_server.collections.following.follower import Progress
+from texsim_server.collections.operations.updates import Update, apply_update
 
 
 @dataclass(frozen=True)

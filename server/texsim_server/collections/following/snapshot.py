@@ -7,11 +7,11 @@ from typing import Any, TypeVar
 import numpy as np
 
 import texsim_indexes
-from texsim_server.collections.columns import Integers
 from texsim_server.collections.features import StoredFeature
-from texsim_server.collections.filters import Filter, passing
-from texsim_server.collections.slots import versions_of_slots
-from texsim_server.collections.table import Table
+from texsim_server.collections.following.columns import Integers
+from texsim_server.collections.following.slots import versions_of_slots
+from texsim_server.collections.following.table import Table
+from texsim_server.collections.searching.filters import Filter, passing
 
 MAX_CACHED = 32
 

@@ -9,7 +9,7 @@ from texsim_features import Region, Vector
 from texsim_features.spare_core import using_spare_core
 from texsim_server.collections.collection import Collection
 from texsim_server.collections.features import StoredFeature, sources_of
-from texsim_server.collections.snapshot import Snapshot
+from texsim_server.collections.following.snapshot import Snapshot
 from texsim_server.extraction.executors import extract_all
 from texsim_server.extraction.images import image_file
 from texsim_server.serving.cancellation import checkpoint

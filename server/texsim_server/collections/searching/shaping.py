@@ -8,11 +8,11 @@ import numpy as np
 from texsim.errors import InvalidArgument
 from texsim.v1.textures import SearchOptions
 from texsim_indexes import Neighbours
-from texsim_server.collections.examples import Examples
-from texsim_server.collections.filters import Filter, checked_filter
+from texsim_server.collections.following.snapshot import Snapshot
 from texsim_server.collections.metadata import nfc
-from texsim_server.collections.ranking import Ranker, nearest_of
-from texsim_server.collections.snapshot import Snapshot
+from texsim_server.collections.searching.examples import Examples
+from texsim_server.collections.searching.filters import Filter, checked_filter
+from texsim_server.collections.searching.ranking import Ranker, nearest_of
 from texsim_server.serving import limits
 from texsim_server.serving.admission import is_guest
 from texsim_server.serving.cancellation import checkpoint

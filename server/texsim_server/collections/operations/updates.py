@@ -9,7 +9,7 @@ from texsim.rankers import parse_ranker, ranker_text
 from texsim.v1.collections import SuppliedFeature
 from texsim_server.collections.collection import THUMBNAIL, Collection
 from texsim_server.collections.config import MODEL, Config, FeatureEntry, new_entries
-from texsim_server.collections.follower import Progress
+from texsim_server.collections.following.follower import Progress
 from texsim_server.collections.originals import FINGERPRINT
 from texsim_server.serving import limits
 from texsim_server.serving.cancellation import checkpoint

@@ -8,7 +8,7 @@ from texsim.errors import InvalidArgument
 from texsim.v1.textures import IngestItem, Outcome, Precondition
 from texsim_server.collections.features import StoredFeature
 from texsim_server.collections.metadata import nfc, normalised
-from texsim_server.collections.writes import (
+from texsim_server.collections.writing.writes import (
     Decision,
     check_precondition,
     new_revision,

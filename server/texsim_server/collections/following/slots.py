@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from texsim_indexes.rows import Rows
-from texsim_server.collections.columns import Integers
-from texsim_server.collections.table import Table
+from texsim_server.collections.following.columns import Integers
+from texsim_server.collections.following.table import Table
 
 
 @dataclass(frozen=True)

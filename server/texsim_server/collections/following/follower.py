@@ -10,9 +10,9 @@ import numpy as np
 from texsim.errors import Cancelled
 from texsim_features import Vector
 from texsim_server.collections.features import StoredFeature, sources_of
+from texsim_server.collections.following.snapshot import Snapshot
+from texsim_server.collections.following.table import DELETED, Table
 from texsim_server.collections.originals import Originals
-from texsim_server.collections.snapshot import Snapshot
-from texsim_server.collections.table import DELETED, Table
 from texsim_server.serving.admission import long_wait
 from texsim_server.serving.cancellation import checkpoint, holding
 from texsim_server.stores.protocol import Keys, Page, Store, to_json

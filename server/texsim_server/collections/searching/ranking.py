@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from texsim_features import Vector
 from texsim_indexes import Neighbours, distance
 from texsim_server.collections.features import StoredFeature
-from texsim_server.collections.filters import Filter
-from texsim_server.collections.snapshot import Snapshot
+from texsim_server.collections.following.snapshot import Snapshot
+from texsim_server.collections.searching.filters import Filter
 from texsim_server.serving.cancellation import checkpoint
 from texsim_server.stores.protocol import Keys
 

@@ -20,9 +20,9 @@ from texsim_server.collections.config import (
     built_in_entry,
 )
 from texsim_server.collections.features import StoredFeature
-from texsim_server.collections.follower import EXTRACTION_STEP, Progress
-from texsim_server.collections.ranking import Ranker
-from texsim_server.collections.updates import Update
+from texsim_server.collections.following.follower import EXTRACTION_STEP, Progress
+from texsim_server.collections.operations.updates import Update
+from texsim_server.collections.searching.ranking import Ranker
 from texsim_server.quality.judged import Judged, head_input
 
 NAME = "learned"

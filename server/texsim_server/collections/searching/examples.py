@@ -7,10 +7,10 @@ import numpy as np
 
 from texsim_features import Vector
 from texsim_indexes import Neighbours
-from texsim_server.collections.filters import Filter
-from texsim_server.collections.queries import QueryVectors
-from texsim_server.collections.ranking import Distances, Ranker, nearest_of
-from texsim_server.collections.snapshot import Snapshot
+from texsim_server.collections.following.snapshot import Snapshot
+from texsim_server.collections.searching.filters import Filter
+from texsim_server.collections.searching.queries import QueryVectors
+from texsim_server.collections.searching.ranking import Distances, Ranker, nearest_of
 from texsim_server.serving.cancellation import checkpoint
 from texsim_server.stores.protocol import Keys
 

@@ -11,9 +11,9 @@ from texsim.conditions import checked_number
 from texsim.errors import InvalidArgument
 from texsim.numerals import number_in
 from texsim.v1.textures import Condition, Operator
-from texsim_server.collections.columns import Mask
+from texsim_server.collections.following.columns import Mask
+from texsim_server.collections.following.table import Table
 from texsim_server.collections.metadata import nfc, values_of
-from texsim_server.collections.table import Table
 from texsim_server.serving import limits
 from texsim_server.serving.cancellation import checkpoint
 from texsim_server.stores.protocol import Metadata

@@ -12,8 +12,14 @@ from texsim.errors import AlreadyExists, FailedPrecondition
 from texsim.v1.textures import ItemResult, Outcome, TextureUpdate
 from texsim_server.collections.collection import Collection
 from texsim_server.collections.metadata import nfc
-from texsim_server.collections.moves import Move, end_moves, pending_moves
-from texsim_server.collections.writes import Decision, Edit, commit, decide_update, updated_row
+from texsim_server.collections.writing.moves import Move, end_moves, pending_moves
+from texsim_server.collections.writing.writes import (
+    Decision,
+    Edit,
+    commit,
+    decide_update,
+    updated_row,
+)
 from texsim_server.serving import limits
 from texsim_server.serving.admission import reserve
 from texsim_server.serving.cancellation import checkpoint, uninterrupted

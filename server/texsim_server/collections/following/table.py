@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from texsim_indexes.journal import extended
-from texsim_server.collections.columns import Column, Columns, Integers, Mask
+from texsim_server.collections.following.columns import Column, Columns, Integers, Mask
 from texsim_server.collections.metadata import abridged, nfc
 from texsim_server.stores.protocol import Keys, Page, sample_of_keys
 

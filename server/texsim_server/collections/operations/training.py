@@ -10,9 +10,9 @@ from texsim.errors import FailedPrecondition, InvalidArgument
 from texsim_features import Feature, Model, Picture
 from texsim_server.collections.collection import Collection
 from texsim_server.collections.config import MODEL, TrainingReport, built_in_entry
-from texsim_server.collections.follower import Progress
-from texsim_server.collections.undoing import swap_in
-from texsim_server.collections.updates import Update
+from texsim_server.collections.following.follower import Progress
+from texsim_server.collections.operations.undoing import swap_in
+from texsim_server.collections.operations.updates import Update
 from texsim_server.stores.vectors import pack_model
 
 if TYPE_CHECKING:
@@ -79,7 +79,9 @@ def _fit_dictionary(
 def _fit_ranker(
     collection: Collection, request: Train, progress: Progress
 ) -> tuple[Model, Update, TrainingReport]:
-    from texsim_server.collections.heads import fit_head  # slow to import, and seldom needed
+    from texsim_server.collections.operations.heads import (
+        fit_head,  # slow to import, and seldom needed
+    )
 
     truth = request.truth
     try:

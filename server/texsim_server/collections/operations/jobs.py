@@ -7,9 +7,9 @@ from typing import Any, Literal
 from texsim.errors import Failure
 from texsim.v1 import operations as api
 from texsim_server.collections.config import TrainingReport
-from texsim_server.collections.training import Train
-from texsim_server.collections.undoing import Undo
-from texsim_server.collections.updates import Update
+from texsim_server.collections.operations.training import Train
+from texsim_server.collections.operations.undoing import Undo
+from texsim_server.collections.operations.updates import Update
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from texsim.errors import InvalidArgument, ResourceExhausted
 from texsim.v1.textures import Hit, Query, SearchOptions, SearchResult
 from texsim_server.collections.collection import Collection
-from texsim_server.collections.examples import Examples
-from texsim_server.collections.filters import matches, unknown_keys
 from texsim_server.collections.metadata import Abridged
-from texsim_server.collections.queries import QueryVectors, query_vectors
-from texsim_server.collections.shaping import Shape
+from texsim_server.collections.searching.examples import Examples
+from texsim_server.collections.searching.filters import matches, unknown_keys
+from texsim_server.collections.searching.queries import QueryVectors, query_vectors
+from texsim_server.collections.searching.shaping import Shape
 from texsim_server.serving import limits
 from texsim_server.serving.admission import is_guest, reserve
 from texsim_server.serving.cancellation import checkpoint

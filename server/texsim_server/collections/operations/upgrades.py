@@ -5,8 +5,8 @@ import time
 
 from texsim.errors import Unavailable
 from texsim_server.collections.collection import Collection
-from texsim_server.collections.operations import UPGRADE, Operations
-from texsim_server.collections.updates import Update
+from texsim_server.collections.operations.runner import UPGRADE, Operations
+from texsim_server.collections.operations.updates import Update
 from texsim_server.serving.admission import current_call, is_draining, long_wait
 from texsim_server.serving.cancellation import POLL_SECONDS, checkpoint
 

@@ -15,8 +15,8 @@ from texsim.errors import Failure, NotFound, Unavailable
 from texsim.v1.textures import IngestItem, IngestRequest, ItemResults
 from texsim_features import Vector
 from texsim_server.collections.collection import Collection
-from texsim_server.collections.items import CheckedItem, checked_item
-from texsim_server.collections.writes import Edit, commit
+from texsim_server.collections.writing.items import CheckedItem, checked_item
+from texsim_server.collections.writing.writes import Edit, commit
 from texsim_server.extraction.executors import extract_all
 from texsim_server.serving import limits
 from texsim_server.serving.admission import is_draining

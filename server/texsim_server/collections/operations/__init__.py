@@ -1,0 +1,1 @@
+"""Long work on a collection: updates, upgrades, training and its undoing."""

@@ -1,0 +1,1 @@
+"""From a query to its hits: vectors, filters, rankers and pages."""

@@ -1,0 +1,1 @@
+"""Every change to textures: ingests, updates, renames and deletions."""
