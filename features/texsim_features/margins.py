@@ -29,6 +29,8 @@ NOISE_SHARE, LEAST_NOISE, MOST_NOISE = 0.25, 1.0, 14.0
 # With an edge left open there is less evidence, so the outermost lines must be plainer.
 OPEN_NOISE = 1.5
 STEP = 4  # how many times further from the colour the texture starts than the margin lies
+# One clean margin suggests a frame, whose other sides may ring this many times more.
+LENIENCY = 2
 STRAIGHT_SHARE = 0.4  # of the boundary's length must show the step
 LEAST_STEP = 4.0
 JOINT_SHARE = 0.6  # of a line's length: the joints between tiles need not run right across
@@ -70,9 +72,7 @@ def trimmed(pixels: Pixels) -> Pixels:
 def _inside_margins(pixels: Pixels) -> Pixels | None:
     if min(pixels.shape[:2]) <= SMALLEST_CONTENT:
         return None
-    margins = [_margin(side) for side in _sides(pixels)]
-    if not _is_frame(margins):
-        margins = [each if each and each.noise <= OPEN_NOISE else None for each in margins]
+    margins = _margins(pixels)
     found = [each for each in margins if each]
     if not found:
         return None
@@ -98,21 +98,38 @@ def _sides(pixels: Pixels) -> list[Pixels]:
     return [pixels, pixels[::-1], turned, turned[::-1]]
 
 
-def _margin(side: Pixels) -> Margin | None:
+def _margins(pixels: Pixels) -> list[Margin | None]:
+    """Those of a whole frame, or else the clean ones."""
+    margins = [_margin(side) for side in _sides(pixels)]
+    if _is_frame(margins):
+        return margins
+    clean = [each if each and each.noise <= OPEN_NOISE else None for each in margins]
+    if not any(clean):
+        return clean
+    ringing = [
+        each or _margin(side, LENIENCY) for each, side in zip(margins, _sides(pixels), strict=True)
+    ]
+    return ringing if _is_frame(ringing) else clean
+
+
+def _margin(side: Pixels, leniency: float = 1) -> Margin | None:
     """The plain band along the first line, if it ends in a step."""
     edge = _sampled(side[:1])
     colour = np.median(edge[0], axis=0)
     noise = float(_distances(edge, colour).mean())
     if noise > MOST_NOISE:
         return None
-    tolerance = _tolerance(side[:: max(len(side) // 64, 1)], colour, noise)
+    tolerance = leniency * _tolerance(side[:: max(len(side) // 64, 1)], colour, noise)
     if noise > tolerance:
         return None
 
     lines = _distances(_sampled(side), colour).mean(axis=1)
     width = int(np.argmax(lines > tolerance))
     start = lines[width : width + BLENDED_LINES + 1]
-    if width == 0 or start.max() < max(STEP * float(np.median(lines[:width])), LEAST_STEP):
+    if width == 0:
+        return None
+    # Ringing dulls a step, but a faint one does not ring.
+    if start.max() < max(STEP / leniency * np.median(lines[:width]), LEAST_STEP * leniency):
         return None
     blended = int(np.argmax(start >= 0.7 * start.max()))
     return Margin(width + blended, colour, noise, tolerance)

@@ -29,6 +29,13 @@ def test_a_margin_is_removed(widths, colour):
     assert np.allclose(trimmed(jpeg(image)).shape, WOOD.shape, atol=2)
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_frame_that_jpeg_has_mottled_is_removed(seed):
+    grain = np.random.default_rng(seed).normal(128, 14, (128, 128, 1))
+    image = framed((grain + np.array([6, 0, -6])).astype(np.uint8), (3, 16, 5, 12), GREY)
+    assert np.allclose(trimmed(jpeg(image, 85)).shape, (128, 128, 3), atol=3)
+
+
 def test_frames_within_frames_are_removed():
     image = framed(framed(framed(WOOD, [9] * 4, GREY), [2] * 4, BLACK), (4, 30, 8, 8), WHITE)
     assert np.array_equal(trimmed(image), WOOD)
@@ -80,6 +87,11 @@ def test_photographed_textures_are_left_whole(research_data):
     for path in paths:
         pixels = decode(path)
         assert trimmed(pixels).shape == pixels.shape, path
+
+
+@pytest.mark.parametrize(("name", "shape"), [("Fabric/002", (128, 106)), ("Metal/034", (128, 128))])
+def test_one_plain_edge_makes_no_frame_of_a_faint_texture(research_data, name, shape):
+    assert trimmed(decode(research_data / "swatches" / f"{name}.jpg")).shape[:2] == shape
 
 
 def test_our_rankers_ignore_a_frame_and_the_published_features_keep_it():
