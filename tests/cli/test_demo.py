@@ -1,6 +1,4 @@
-import os
-import subprocess
-import sys
+import re
 
 from PIL import Image
 
@@ -13,20 +11,16 @@ def test_the_demo_runs_by_itself_and_leaves_the_users_data_alone(tmp_path):
     assert done.returncode == 0, done.stderr
     for expected in ("family=knit", "synthetic", "lbp-basic", "texsim ingest"):
         assert expected in done.stdout
+    assert "by the default ranker, look:" in done.stdout
+    assert re.search(r"perceptual +the same pattern in any colour", done.stdout)
     assert [path.name for path in tmp_path.iterdir()] == ["hits.png"]
     assert Image.open(tmp_path / "hits.png").width > 256
 
 
 def test_the_demo_goes_on_when_a_default_feature_has_no_weights(tmp_path):
-    script = (
-        "from texsim_server.collections import config;"
-        "config.DEFAULT_FEATURES = ('perceptual-deep', *config.DEFAULT_FEATURES);"
-        "from texsim_cli.main import main; main()"
-    )
-    environment = {**os.environ, "TEXSIM_BACKBONE": str(tmp_path)}
-    command = [sys.executable, "-c", script, "demo"]
-    done = subprocess.run(command, env=environment, capture_output=True, text=True)
+    done = texsim("demo", env={"TEXSIM_BACKBONE": str(tmp_path)}, cwd=tmp_path, timeout=600)
     assert done.returncode == 0, done.stderr
     assert "TEXSIM_BACKBONE" in done.stderr
-    assert "ranks by perceptual" in done.stderr
+    assert "goes on without look" in done.stderr
+    assert "by the default ranker, perceptual:" in done.stdout
     assert "family=knit" in done.stdout

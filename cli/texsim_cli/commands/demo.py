@@ -18,6 +18,13 @@ CLASSICAL = ["mrsar", "lbp-basic"]  # scored beside the default features
 SIZE = 256
 QUERY = "knit/01"
 
+JOBS = {
+    "look": "what looks alike in a colour library, or the material in a photograph",
+    "perceptual": "the same pattern in any colour, brightness and contrast",
+    "colour": "the same colours in any pattern",
+    "'perceptual@3 colour@1'": "the pattern first, and its colours next",
+}
+
 NEXT_STEPS = """
 Next, with your own images (in a clone, the command is .venv/bin/texsim):
   texsim ingest FOLDER
@@ -46,9 +53,12 @@ def demo(
             data=Path(folder), listen="127.0.0.1:0", http=default_http() if shows_console else None
         )
         with Server(settings) as server, Client(server.address, collection="demo") as client:
-            _ingest(client)
-            _search(client, sheet)
+            features = _usable_defaults()
+            _ingest(client, features)
+            _search(client, features[0], sheet)
             _evaluate(client)
+            output.say("\n4. Which ranker suits which job. Name one with --feature.\n")
+            output.print_table(["ranker", "finds"], JOBS.items())
             output.say(NEXT_STEPS)
             if server.console_url:
                 output.say(f"\nExplore this gallery at {server.console_url}")
@@ -56,13 +66,13 @@ def demo(
                 run_until(stop_on_signal(), server)
 
 
-def _ingest(client: "Client") -> None:
+def _ingest(client: "Client", features: list[str]) -> None:
     from texsim_cli.gallery import gallery
     from texsim_client import Item
 
     textures = gallery()
     output.say(f"1. Ingesting {len(textures)} textures. The first run also compiles the kernels.")
-    client.create_collection([*_usable_defaults(), *CLASSICAL], size=SIZE)
+    client.create_collection([*features, *CLASSICAL], size=SIZE)
     items = (Item(each.id, each.pixels, {"family": each.family}) for each in textures)
     done = iter(range(1, len(textures) + 1))
     with output.progress_bar() as show:
@@ -90,8 +100,8 @@ def _usable_defaults() -> list[str]:
     return usable
 
 
-def _search(client: "Client", sheet: Path | None) -> None:
-    output.say(f"\n2. The textures that look most like {QUERY}:\n")
+def _search(client: "Client", ranker: str, sheet: Path | None) -> None:
+    output.say(f"\n2. The textures most like {QUERY}, by the default ranker, {ranker}:\n")
     hits = client.search(id=QUERY).hits
     print_hits(hits)
     if sheet:
