@@ -5,6 +5,8 @@ from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from benchmarks.caching import Array, cached
 from benchmarks.libraries.peer import class_token
 from benchmarks.libraries.photographs import framed, quarter, snapshot
@@ -12,9 +14,11 @@ from benchmarks.timing import DATA
 from texsim_evaluation.learning.look import sources
 from texsim_evaluation.learning.views import Pixels
 from texsim_features import decode, extract
+from texsim_features.look.encoding import split
 from texsim_features.picture import MIN_SIZE
 
 SNAPSHOTS = 3  # of each material
+QUARTERED = {"first": 2, "pertex": 3, "kth-tips": 9}  # one image in so many
 
 
 class Shot(NamedTuple):
@@ -34,9 +38,9 @@ def image_sets() -> dict[str, list[Shot]]:
         "snapshots": _seeded(snapshot, paths["first"] * SNAPSHOTS),
         "framed first": _seeded(framed, paths["first"]),
         "framed swatches": _seeded(framed, paths["swatches"]),
-        "quartered first": _quartered(paths["first"][::2]),
-        "quartered pertex": _quartered(paths["pertex"][::3]),
-        "quartered kth-tips": _quartered(paths["kth-tips"][::9]),
+        "quartered first": _quartered(paths["first"][:: QUARTERED["first"]]),
+        "quartered pertex": _quartered(paths["pertex"][:: QUARTERED["pertex"]]),
+        "quartered kth-tips": _quartered(paths["kth-tips"][:: QUARTERED["kth-tips"]]),
     }
 
 
@@ -55,6 +59,16 @@ def look_statistics(name: str) -> Array:
 @cache
 def class_tokens(name: str) -> Array:
     return _measured("dinov2", class_token, name)
+
+
+@cache
+def folders(name: str) -> Array:
+    return np.array([shot.path.parent.name for shot in image_sets()[name]])
+
+
+def colours(name: str) -> Array:
+    """The vectors of the `colour` feature."""
+    return split(look_statistics(name))[1]
 
 
 def lbp_histograms(name: str) -> Array:

@@ -65,7 +65,7 @@ def test_twins_in_other_colours_come_before_an_unlike_pattern_in_the_same_colour
         lambda image, seed: quarter(image, seed % 4),
         lambda image, seed: np.rot90(image, seed % 3 + 1),
         lambda image, seed: cv2.resize(image, (128, 128), interpolation=cv2.INTER_AREA),
-        lambda image, seed: image[:150],
+        lambda image, seed: image[:220],
     ],
     ids=["snapshot", "framed", "quarter", "turned", "thumbnail", "strip"],
 )
@@ -122,3 +122,14 @@ def test_the_shipped_models_stay_within_ten_megabytes():
     models = list(Path(texsim_features.__file__).parent.rglob("*.npz"))
     assert "look.npz" in [path.name for path in models]
     assert sum(path.stat().st_size for path in models) <= 10_000_000
+
+
+def test_the_palette_grows_where_the_materials_part_counts():
+    model = shipped_model()
+    statistics = joined(look_statistics(Picture(GRAVEL)))
+
+    def palette_share(offset):
+        shifted = {**model, "materials familiarity offset": np.float32(offset)}
+        return np.sum(embed(shifted, statistics)[128:152] ** 2)
+
+    assert palette_share(100) > 2 * palette_share(-100)

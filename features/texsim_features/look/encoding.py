@@ -9,19 +9,39 @@ from texsim_features.definition import Model
 from texsim_features.look.statistics import DIRECTION_LENGTH
 from texsim_features.perceptual.colour import LENGTH as COLOUR_LENGTH
 from texsim_features.perceptual.colour import mean_and_spread
-from texsim_features.perceptual.ranker import Reading, likeness, squared_distances
+from texsim_features.perceptual.ranker import (
+    Reading,
+    familiarity,
+    likeness,
+    squared_distances,
+    stages,
+)
 from texsim_numerics.vectors import Floats
 
-COLOUR_WEIGHT = 0.57  # where the pattern weighs 1, so a quarter of the squared length
-COLOUR_REACH = 22  # the difference in CIELAB units at which two colours are half alike
+COLOUR_REACH = 14  # the difference in CIELAB units at which two colours are half alike
+_PALETTE_INPUT = 0.57  # its length among a regression's inputs, where the pattern's is 1
 _LAB_RANGE = 50
 
 
 def read(model: Model, statistics: Floats) -> Reading:
     """For one row of statistics, or each of several."""
-    groups = encoded(model, statistics)
-    appearance = np.concatenate([groups["pattern"], groups["palette"]], axis=-1)
-    return Reading(appearance, np.concatenate(list(groups.values()), axis=-1))
+    z = inputs(model, statistics)
+    return Reading(appearance(model, z), z)
+
+
+def inputs(model: Model, statistics: Floats) -> Floats:
+    return np.concatenate(list(encoded(model, statistics).values()), axis=-1)
+
+
+def appearance(model: Model, z: Floats) -> Floats:
+    """The pattern and the palette, which grows where a judged part would drown it."""
+    pattern, palette = (z[..., model["groups"] == group] for group in (0, 1))
+    share = model["palette share"] + sum(
+        stage["palette share"] * familiarity(stage, z) ** 2
+        for stage in stages(model).values()
+        if "palette share" in stage
+    )
+    return np.concatenate([pattern, _unit(palette) * np.sqrt(share)], axis=-1)
 
 
 def encoded(model: Model, statistics: Floats) -> dict[str, Floats]:
@@ -33,7 +53,7 @@ def encoded(model: Model, statistics: Floats) -> dict[str, Floats]:
     lab, spread = mean_and_spread(colour)
     return {
         "pattern": _unit(pattern),
-        "palette": COLOUR_WEIGHT * _unit(palette),
+        "palette": _PALETTE_INPUT * _unit(palette),
         "lightness": lab[..., :1] / _LAB_RANGE,
         "hue": lab[..., 1:] / _LAB_RANGE,
         "contrast": np.log1p(spread)[..., None] / 3,

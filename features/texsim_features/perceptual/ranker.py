@@ -59,16 +59,21 @@ def standardised(model: Model, statistics: Floats) -> Floats:
 
 
 def placed(stage: Model, z: Floats) -> Floats:
+    return predicted(stage, z) * familiarity(stage, z)
+
+
+def predicted(stage: Model, z: Floats) -> Floats:
     """Regression shrinks an unfamiliar texture towards the middle, so only direction is kept."""
     distances = squared_distances(z @ stage["projection"], stage["centres"])
-    return unit(likeness(distances) @ stage["coefficients"]) * familiarity(stage, z)
+    return unit(likeness(distances) @ stage["coefficients"])
 
 
 def familiarity(stage: Model, z: Floats) -> Floats:
-    """From 0 to 1. Judgements carry over badly, so a stage may fade away from its own kind."""
+    """At most 1. Judgements carry over badly, so a stage may fade away from its own kind."""
     if "familiarity" not in stage:
         return np.ones((), np.float32)
-    share: Floats = np.clip(z @ stage["familiarity"] + stage["familiarity offset"], 0, 1)
+    score = np.clip(z @ stage["familiarity"] + stage["familiarity offset"], 0, 1)
+    share: Floats = stage["least familiarity"] + (1 - stage["least familiarity"]) * score
     return share[..., None]
 
 

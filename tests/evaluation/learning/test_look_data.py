@@ -49,8 +49,9 @@ def test_it_knows_the_other_images_that_it_was_fitted_to(paths, name):
 
 
 @pytest.mark.parametrize("turn", [np.flipud, np.rot90])
-def test_it_knows_pertex_mirrored_and_turned(paths, turn):
-    copies = [turn(decode(path)) for path in paths["pertex"][::40]]
+@pytest.mark.parametrize(("name", "step"), [("pertex", 40), ("first", 12)])
+def test_it_knows_its_images_mirrored_and_turned(paths, name, step, turn):
+    copies = [turn(decode(path)) for path in paths[name][::step]]
     assert held_out_distances(shipped_model(), vectors_of(copies)).fitted.all()
 
 
@@ -64,6 +65,17 @@ def test_it_finds_materials_that_it_never_saw_better_than_perceptual(research_da
     vectors = vectors_of(files)
     assert precision(vectors) > precision([extract(path, "perceptual") for path in files]) + 0.05
     assert held_out_distances(shipped_model(), vectors) is None
+
+
+def test_a_photograph_of_wood_finds_swatches_of_wood_among_other_photographs(paths, materials):
+    swatches = paths["swatches"][::12]
+    is_wood = np.array([path.name.startswith("wood") for path in paths["first"]])
+    library = np.vstack([vectors_of(swatches), materials[~is_wood]])
+    wooden = [
+        n for n, path in enumerate(swatches) if path.parent.name.startswith(("Wood", "Plank"))
+    ]
+    nearest = cdist(materials[is_wood], library).argmin(axis=1)
+    assert np.isin(nearest, wooden).mean() > 0.5
 
 
 def test_the_rebuild_command_writes_a_working_model(tmp_path, paths, research_data):

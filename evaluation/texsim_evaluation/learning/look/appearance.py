@@ -18,32 +18,34 @@ PATTERN_AXES, PALETTE_AXES = 128, 24
 
 _PRINCIPAL_AXES = 512
 _LEAST_SPREAD = 0.2  # of its group's: a response that hardly varies here may do so elsewhere
-# How hard to shrink the differences between views, where 1 halves an average direction's variance.
-_RETAKE_STRENGTH = 1.0
+# How hard to shrink other differences between views, beside those between retakes.
 _SECOND_PHOTOGRAPH_STRENGTH = 0.5
 _RECOLOURING_STRENGTH = 0.12  # the palette tells hues apart, so the pattern need not
 _EVENING = 0.2  # 0 leaves the axes' variances as they are, and 1 makes them equal
 _KNOWN_COLOURS = 256
 
 
-def fit_appearance(sources: Sources) -> Model:
-    return {**_pattern(sources), **_palette(sources)}
+def fit_appearance(sources: Sources, whitening: float) -> Model:
+    """A `whitening` of 1 halves the variance of an average direction in which retakes differ."""
+    return {**_pattern(sources, whitening), **_palette(sources)}
 
 
-def _pattern(sources: Sources) -> Model:
+def _pattern(sources: Sources, strength: float) -> Model:
     """The axes along which textures differ most, for how little views of one texture do."""
     sets = [split(views)[0] for views in sources.views()]
     rows = np.concatenate([views[view] for views in sets for view in (0, 1)])
     mean, scale = rows.mean(axis=0), _scale(rows)
     principal = _principal_axes((rows - mean) / scale)
-    first, second, pertex, swatches = ((views - mean) / scale @ principal for views in sets)
+    first, second, pertex, swatches = (
+        np.tensordot(views - mean, principal / scale[:, None], 1) for views in sets
+    )
 
     retaken = [_scatter(views[1:] - views[0]) for views in (first, pertex, swatches[:-1])]
-    within = _RETAKE_STRENGTH * np.mean(retaken, axis=0)
+    within = np.mean(retaken, axis=0)
     within += _RECOLOURING_STRENGTH * _scatter(swatches[-1] - swatches[0])
     within += _SECOND_PHOTOGRAPH_STRENGTH * _scatter(second[0] - first[0])
     variances, directions = linalg.eigh(within)
-    whitening = directions / np.sqrt(1 + variances)
+    whitening = directions / np.sqrt(1 + strength * variances)
 
     # Each set counts the same, however many images it has.
     kinds = [np.concatenate(views[:2]) for views in (first, second, pertex, swatches)]

@@ -75,13 +75,17 @@ def read_sources(data: Path, measuring: Measuring) -> Sources:
     )
 
 
-def read_turns(data: Path, measuring: Measuring) -> Floats:
-    """Pertex mirrored and turned, as views x textures x statistics."""
+def read_turns(data: Path, measuring: Measuring) -> dict[str, Floats]:
+    """Each set of judged images mirrored and turned, as views x textures x statistics."""
 
     def measure(path: Path) -> Floats:
         return np.stack([statistics_of(turn) for turn in turns_of(decode(path))])
 
-    return measuring("pertex turns", measure, image_paths(data)["pertex"]).swapaxes(0, 1)
+    paths = image_paths(data)
+    return {
+        name: measuring(f"{name} turns", measure, paths[name]).swapaxes(0, 1)
+        for name in ("pertex", "first")
+    }
 
 
 def image_paths(data: Path) -> dict[str, list[Path]]:
