@@ -102,6 +102,9 @@ def main() -> None:
             raise
         if isinstance(error, OSError) and error.filename:
             complain(f"error: {error.filename}: {error.strerror}")
+        elif isinstance(error, TexsimError) and error.choice and error.choice.field == "add":
+            command = f"texsim collection update --collection NAME --add {error.choice.options[0]}"
+            complain(f"error: {error}: {command}")
         else:
             complain(f"error: {error}")
         raise SystemExit(1) from None

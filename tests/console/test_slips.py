@@ -16,13 +16,14 @@ def second_click(page, control):
 
 
 def test_the_rest_of_a_double_click_follows_no_link_and_sends_no_form(page, server, client):
-    stock(client, 4)
+    stock(client)
     page.goto(link(server, "search", client, id="t00"))
     second_click(page, page.locator(".results .tile").first)
     assert page.evaluate("location.hash").endswith("id=t00")
 
     page.get_by_role("link", name="Judge").click()
     second_click(page, page.get_by_role("button", name="Create").first)
+    page.get_by_label("Trials").fill("2")
     page.get_by_role("button", name="Create").last.click()
     expect(page.get_by_label("Invitation")).to_be_visible()
     assert [each.name for each in client.list_experiments()] == ["pair-of-pairs-1"]
@@ -141,7 +142,7 @@ def test_someone_elses_training_appears_and_is_followed_through_an_outage(page, 
 
     page.route("**/operations?*", still_running)
     page.route("**/operations/*", lambda route: route.abort())
-    client.wait(client.train("kinds"))
+    client.wait(client.train(truth="kinds"))
     report = page.get_by_role("region", name="Training")
     expect(report).to_contain_text("cannot be reached")
     page.unroute("**/operations/*")

@@ -147,5 +147,5 @@ def test_cached_weights_need_no_hub():
 
 def test_without_a_hub_the_error_says_what_to_do(tmp_path):
     done = load_without_a_hub(HF_HUB_CACHE=str(tmp_path))
-    assert f"set {LARGE.variable} to that folder, or choose --feature perceptual" in done.stderr
+    assert f"set {LARGE.variable} to that folder, or choose the feature perceptual" in done.stderr
     assert "Retrying" not in done.stderr

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
-from tests.servers import local_server, pattern, png
+from tests.servers import local_server, pattern, png, texsim
 from texsim_cli.main import app
 from texsim_client import (
     AlreadyExists,
@@ -97,8 +97,11 @@ def test_dropping_a_feature_deletes_its_vectors_but_never_the_last(server, clien
     assert names(client) == ["mrsar"]
     store, scope = server.service.store, server.service.collections.get(client.collection).scope
     assert store.vectors(scope, dropped, [row.key for row in store.list_rows(scope, "", 100)]) == {}
-    with pytest.raises(FailedPrecondition, match="--add lbp-basic"):
+    with pytest.raises(FailedPrecondition, match="has no feature lbp-basic"):
         client.search(id="t000", feature="lbp-basic")
+    target = ["--server", server.address, "--collection", client.collection]
+    refused = texsim("search", "--id", "t000", "--feature", "lbp-basic", *target)
+    assert "texsim collection update --collection NAME --add lbp-basic" in refused.stderr
     with pytest.raises(InvalidArgument, match="at least one"):
         client.update_collection(drop="mrsar")
 

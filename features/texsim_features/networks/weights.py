@@ -53,7 +53,7 @@ class Weights:
             raise WeightsError(
                 f"cannot fetch the weights of {source} from the Hugging Face hub ({error}). "
                 f"Put its {FILE} in a folder and set {self.variable} to that folder, or choose "
-                "--feature perceptual, which needs no download"
+                "the feature perceptual (pattern), which needs no download"
             ) from error
 
     def _read(self, path: Path) -> Tensors:

@@ -7,7 +7,7 @@ from typing import cast, get_args
 
 import numpy as np
 
-from texsim.errors import FailedPrecondition, InvalidArgument
+from texsim.errors import Choice, FailedPrecondition, InvalidArgument
 from texsim.rankers import RankerLike, parse_ranker, ranker_text
 from texsim.v1.collections import SuppliedFeature
 from texsim_features import Feature, Metric, Picture, registry
@@ -111,8 +111,8 @@ class Config:
         if len(matches) != 1:
             has = " ".join(entry.name for entry in self.features)
             raise FailedPrecondition(
-                f"collection {self.name!r} has no feature {spec}, only: {has}. "
-                f"To add it: texsim collection update --collection {self.name} --add {spec}"
+                f"collection {self.name!r} has no feature {spec}, only: {has}. Add it first",
+                Choice("add", [spec]),
             )
         return matches[0]
 

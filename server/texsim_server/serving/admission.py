@@ -99,7 +99,7 @@ def long_wait() -> Iterator[None]:
         if admission.waiting_calls >= admission.max_calls - admission.max_calls // 8:
             raise Unavailable(
                 f"{admission.waiting_calls} calls are already waiting for features to be "
-                "extracted or indexed: see `texsim operation list`"
+                "extracted or indexed: try again when that is done"
             )
         admission.waiting_calls += 1
     try:

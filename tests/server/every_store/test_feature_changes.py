@@ -76,7 +76,7 @@ def test_the_second_of_two_queued_updates_cannot_take_a_supplied_features_name(c
 @pytest.mark.usefixtures("images")
 def test_a_mix_can_be_the_default_until_one_of_its_features_is_dropped(client, other):
     assert other.get_collection().ranker == "lbp-basic"
-    with pytest.raises(FailedPrecondition, match="--add sdot"):
+    with pytest.raises(FailedPrecondition, match="has no feature sdot"):
         client.update_collection(ranker="sdot colour")
     client.wait(client.update_collection(ranker={"LBP-basic": 1, "colour": 3}))
     assert other.get_collection().ranker == "colour@3 lbp-basic@1"
