@@ -18,6 +18,7 @@ PARSE_STEP = 10_000
 
 Mask = NDArray[np.bool_]
 Integers = NDArray[np.int64]
+Numbers = NDArray[np.float64]
 
 
 class _Entries:
@@ -40,7 +41,7 @@ class _Entries:
         self.codes = extended(self.codes, np.array([codes[value] for value in values]))
         self.versions = extended(self.versions, np.array(versions))
 
-    def numbers(self) -> NDArray[np.float64]:
+    def numbers(self) -> Numbers:
         with holding(self._reading):
             codes = self.codes[len(self._numbers) :]
             unread = self.values[len(self._numbers_by_code) :]
@@ -62,9 +63,15 @@ class Column:
     def value(self, code: int) -> str:
         return self._entries.values[code]
 
-    def numbers(self) -> NDArray[np.float64]:
+    def numbers(self) -> Numbers:
         """Each entry's value as a number, or NaN."""
         return self._entries.numbers()[: len(self.codes)]
+
+    def extremes(self, greatest: bool) -> Numbers:
+        """Each version's least or greatest number, or NaN."""
+        extremes = np.full(self.length, np.nan)
+        (np.fmax if greatest else np.fmin).at(extremes, self.versions, self.numbers())
+        return extremes
 
     def among(self, values: Sequence[str]) -> Mask:
         """The entries that have one of these values."""

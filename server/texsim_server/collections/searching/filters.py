@@ -11,7 +11,7 @@ from texsim.conditions import checked_number
 from texsim.errors import InvalidArgument
 from texsim.numerals import number_in
 from texsim.v1.textures import Condition, Operator
-from texsim_server.collections.following.columns import Mask
+from texsim_server.collections.following.columns import Mask, Numbers
 from texsim_server.collections.following.table import Table
 from texsim_server.collections.metadata import nfc, values_of
 from texsim_server.serving import limits
@@ -21,6 +21,7 @@ from texsim_server.stores.protocol import Metadata
 Filter = tuple[Condition, ...]  # hashable, so that a snapshot can remember what it selects
 
 ON_IDS = (Operator.ID_STARTS_WITH, Operator.ID_CONTAINS)
+LOWER_LIMITS = (Operator.ABOVE, Operator.AT_LEAST)
 COMPARISONS: dict[Operator, Callable[[Any, float], Any]] = {
     Operator.BELOW: operator.lt,
     Operator.AT_MOST: operator.le,
@@ -70,7 +71,7 @@ def _tested(table: Table, condition: Condition) -> Mask:
         return column.owners()
     if condition.operator is Operator.EQUALS:
         return column.owners(column.among(condition.values))
-    return column.owners(_compared(column.numbers(), condition))
+    return column.owners(compared(column.numbers(), condition))
 
 
 def _tested_ids(ids: Sequence[str], condition: Condition) -> Mask:
@@ -84,7 +85,7 @@ def _tested_ids(ids: Sequence[str], condition: Condition) -> Mask:
     return found
 
 
-def _compared(numbers: Any, condition: Condition) -> Mask:
+def compared(numbers: Numbers, condition: Condition) -> Mask:
     limit = checked_number(condition.values[0], condition.key)
     passed: Mask = COMPARISONS[condition.operator](numbers, limit)
     return passed
@@ -103,7 +104,7 @@ def _holds(id: str, metadata: Metadata, condition: Condition) -> bool:
         return bool(values)
     if condition.operator is Operator.EQUALS:
         return any(value in condition.values for value in values)
-    return bool(_compared(np.array(list(map(number_in, values)), float), condition).any())
+    return bool(compared(np.array(list(map(number_in, values)), float), condition).any())
 
 
 def unknown_keys(table: Table, where: Filter, others: Iterable[str] = ()) -> list[str]:
