@@ -164,7 +164,7 @@ def test_nobody_is_thanked_for_an_experiment_without_textures(page, server, clie
     expect(page.get_by_role("status")).to_contain_text("trial 1")
     client.delete_textures(["t00", "t01", "t02", "t03"])
     page.reload()
-    expect(page.get_by_text("There is nothing to judge")).to_be_visible()
+    expect(page.get_by_text("textures have been deleted")).to_be_visible()
 
 
 def test_a_failed_save_stays_in_view_and_a_late_move_keeps_the_finish(page, server, client, api):

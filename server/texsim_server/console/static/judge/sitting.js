@@ -19,10 +19,6 @@ export async function sittingPage({ params, signal }) {
     if (error.code === "UNAVAILABLE") throw error;
     return empty("This experiment cannot be opened", error.message);
   }
-  if (!(sitting.kind === "grouping" ? sitting.ids : sitting.trials).length) {
-    const advice = "This experiment's textures were deleted. Tell whoever sent you the link.";
-    return empty("There is nothing to judge", advice);
-  }
   const save = (route, body) =>
     call("PUT", `participation/${route}`, { token, body }).catch((error) => {
       throw new Error(`That was not saved. ${error.message}`);
