@@ -1,5 +1,6 @@
 import os
 import secrets
+import signal
 from pathlib import Path
 
 import pytest
@@ -37,6 +38,8 @@ def client(server):
 
 
 def pytest_configure():
+    # A background job ignores Ctrl-C, and so would the commands that the tests interrupt.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     # The developer's own settings must not point a test at their server or their data.
     for name in [name for name in os.environ if name.startswith("TEXSIM_")]:
         if not name.startswith("TEXSIM_TEST_"):
