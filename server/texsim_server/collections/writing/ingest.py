@@ -28,6 +28,7 @@ from texsim_server.stores.vectors import pack
 READ_AHEAD_BYTES = 32 * 2**20  # shared between the open streams
 READ_AHEAD_ITEMS = 1000
 GROUP = 8  # requests that share a commit if they have arrived, extracted yet or not
+GROUP_BYTES = 4 * 2**20  # a larger group would hold most of a client's window, and idle the cores
 LINGER_SECONDS = 1  # for a request that may be on its way when the server starts to drain
 
 
@@ -175,12 +176,15 @@ class _ReadAhead:
                 elif time.monotonic() > give_up:
                     raise _stopping()
             self._taken = []
-            while self._waiting and (len(self._taken) < GROUP or self._waiting[0].is_ready()):
+            while self._waiting and (self._group_has_room() or self._waiting[0].is_ready()):
                 self._taken.append(self._waiting.popleft())
             self._changed.notify_all()
             if not self._taken and self._error:
                 raise self._error
             return self._taken
+
+    def _group_has_room(self) -> bool:
+        return len(self._taken) < GROUP and sum(batch.size for batch in self._taken) < GROUP_BYTES
 
     def close(self) -> None:
         with self._changed:
