@@ -73,6 +73,8 @@ class FeatureSet:
     parameters: Mapping[str, Parameter] = field(default_factory=dict)
     per_level: bool = True
     side: int | None = None  # that it scales the picture to, if that is not the working size
+    # Scaling twice blurs more than scaling once, so a reduced JPEG stays this far above `side`.
+    headroom: float = 1.9
     learning: Learning | None = None
     version: int = 1
     departures: str = ""  # where this differs from its source, for the catalogue

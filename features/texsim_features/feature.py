@@ -144,8 +144,9 @@ def picture_for(
     features: Sequence[Feature], image: ImageSource, size: int, region: Region | None = None
 ) -> Picture:
     """Decoded once for all these features, and no larger than they need."""
-    side = max((feature.definition.side or size for feature in features), default=size)
-    return Picture.open(image, size, region, side)
+    definitions = [feature.definition for feature in features]
+    side = max(((each.side or size) * each.headroom for each in definitions), default=size)
+    return Picture.open(image, size, region, round(side))
 
 
 def extract(image: ImageSource, feature: str = "perceptual", size: int = DEFAULT_SIZE) -> Vector:

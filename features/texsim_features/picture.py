@@ -20,9 +20,8 @@ DEFAULT_SIZE = 1024
 MIN_SIZE, MAX_SIZE = 64, 2048
 MAX_ASPECT = 4
 LEVELS = 5
-# Scaling twice blurs more than scaling once, unless the first step stays this far above the second.
-# Just under 2, so that a 12-megapixel photograph reaches `perceptual` at a quarter of its size.
-HEADROOM, LEAST_HEADROOM = 1.9, 1.5
+LEAST_CONTENT = 0.8  # of the side that was asked of a reduced JPEG, once its margins are trimmed
+SLIGHT_SCALE = 0.6
 
 Result = TypeVar("Result")
 
@@ -84,12 +83,15 @@ class Level(Sharing):
 class Picture(Sharing):
     """Decoded pixels (see `decode`), to be described with their shorter side scaled to `size`."""
 
-    def __init__(self, pixels: NDArray[Any], size: int = DEFAULT_SIZE) -> None:
+    def __init__(
+        self, pixels: NDArray[Any], size: int = DEFAULT_SIZE, is_reduced: bool = False
+    ) -> None:
         if not MIN_SIZE <= size <= MAX_SIZE:
             raise ImageError(f"the working size must be {MIN_SIZE} to {MAX_SIZE}, not {size}")
         super().__init__()
         self.pixels = central_part(pixels)
         self.size = size
+        self.is_reduced = is_reduced  # by the JPEG decoder
 
     @classmethod
     def open(
@@ -101,18 +103,17 @@ class Picture(Sharing):
     ) -> "Picture":
         """The image, or a region of it, without any transparent surround.
 
-        `side` is the most that any feature will scale it to. A JPEG is then decoded no larger
-        than that needs.
+        With `side`, a JPEG is decoded no larger than leaves that many pixels on its shorter side.
         """
         if side is None:
             return cls._of(read_image(image), size, region)
         if region:
             region.check()
         share = min(region.width, region.height) if region else 1
-        decoded = read_image(image, math.ceil(min(HEADROOM * side / share, MAX_SIDE)))
+        decoded = read_image(image, math.ceil(min(side / share, MAX_SIDE)))
         picture = cls._of(decoded, size, region)
         # Margins can leave too little of the texture itself.
-        if decoded.is_reduced and min(picture.shared(content).shape[:2]) < LEAST_HEADROOM * side:
+        if decoded.is_reduced and min(picture.shared(content).shape[:2]) < LEAST_CONTENT * side:
             return cls._of(read_image(image), size, region)
         return picture
 
@@ -125,21 +126,26 @@ class Picture(Sharing):
             pixels = region.crop(pixels)
         if opacity is not None:
             pixels = visible_part(pixels, region.crop(opacity) if region else opacity)
-        return cls(pixels, size)
+        return cls(pixels, size, decoded.is_reduced)
 
     def level(self, index: int) -> Level:
         return self.shared(_pyramid_level, index)
 
 
-def resized(pixels: NDArray[Any], size: int) -> NDArray[Any]:
-    """Scale quickly so that the shorter side is `size`."""
+def resized(pixels: NDArray[Any], size: int, is_reduced: bool = False) -> NDArray[Any]:
+    """Scale quickly so that the shorter side is `size`.
+
+    Pixels that a decoder has reduced are averages already. To average them again for a slight
+    scaling would blur them.
+    """
     import cv2
 
     rows, columns = pixels.shape[:2]
     scale = size / min(rows, columns)
     if scale == 1:
         return pixels
-    method = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
+    averages = scale < (SLIGHT_SCALE if is_reduced else 1)
+    method = cv2.INTER_AREA if averages else cv2.INTER_CUBIC
     return cv2.resize(pixels, (round(columns * scale), round(rows * scale)), interpolation=method)
 
 

@@ -50,3 +50,18 @@ def test_a_vector_hardly_depends_on_the_features_beside_it(photographs, spec):
     unnoticed = 0.5 if spec == "colour" else 0.05 * apart
     for pair in zip(alone, whole, strict=True):
         assert distance(*pair, feature.metric) < unnoticed
+
+
+# The int8 network's rounding alone moves a `look` vector by up to 7%.
+@pytest.mark.parametrize(("spec", "share"), [("perceptual", 0.05), ("look", 0.07)])
+def test_a_4k_texture_is_read_at_an_eighth_and_keeps_its_vector(spec, share):
+    feature = Feature.parse(spec)
+    defaults = [Feature.parse(name) for name in ("look", "perceptual", "colour")]
+    enlarged = [cv2.resize(each, (4096, 4096), interpolation=cv2.INTER_CUBIC) for each in SOURCES]
+    files = [saved(pixels, "JPEG", quality=92) for pixels in enlarged]
+    whole = [feature.extract(Picture.open(each)) for each in files]
+    apart = np.mean([distance(whole[n - 1], whole[n], feature.metric) for n in range(3)])
+    for file, vector in zip(files, whole, strict=True):
+        picture = picture_for(defaults, file, 1024)
+        assert len(picture.pixels) == 512
+        assert distance(feature.extract(picture), vector, feature.metric) < share * apart

@@ -27,5 +27,6 @@ PERCEPTUAL = FeatureSet(
     describe=_describe,
     per_level=False,
     side=SIDE,
+    headroom=4 / 3,  # its tiles make up for the blur, so a 4K texture is read at an eighth
     learning=Learning(shipped=partial(shipped_model, "perceptual"), sample=_statistics),
 )

@@ -17,7 +17,7 @@ def square_tiles(picture: Picture, side: int) -> Iterator[Floats]:
     """As few squares as cover the picture, each with mean 0 and standard deviation 1."""
     pixels = picture.shared(content)
     grey = pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
-    grey = resized(np.ascontiguousarray(grey, np.float32), side)
+    grey = resized(np.ascontiguousarray(grey, np.float32), side, picture.is_reduced)
     count = math.ceil(max(grey.shape) / side - _NEARLY_SQUARE)
     for place in np.linspace(0, 1, count) if count > 1 else [0.5]:
         top, left = (round(place * (length - side)) for length in grey.shape)
