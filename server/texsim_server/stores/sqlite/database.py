@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 from texsim.errors import FailedPrecondition, ResourceExhausted
 from texsim_server.serving.failures import DISK_FULL
+from texsim_server.stores.sqlite.page_cache import PageCache
 from texsim_server.stores.sqlite.reserve import Reserve
 from texsim_server.stores.sqlite.schema import APPLICATION_ID, FORMAT_VERSION, migrate
 
@@ -33,6 +34,7 @@ class Database:
         self._writing = threading.Lock()
         with self._reserve.lent() if self._reserve.free_bytes() < OPENING_BYTES else nullcontext():
             self._open()
+        self.page_cache = PageCache(path)
 
     def _open(self) -> None:
         is_new = not self._path.exists() or _is_blank(self._path)
@@ -149,6 +151,7 @@ class Database:
             self._idle.pop().close()
         with self._writing:
             self._writer.close()
+        self.page_cache.close()
 
 
 def _is_blank(path: Path) -> bool:

@@ -76,7 +76,10 @@ class SqliteStore:
 
     def write(self, scope: str, writes: Sequence[Write]) -> list[bool]:
         size = sum(map(_size_of, writes)) or None
-        return self._db.write(lambda writer: apply_writes(writer, scope, writes), size)
+        applied = self._db.write(lambda writer: apply_writes(writer, scope, writes), size)
+        if any(write.original for write in writes):
+            self._db.page_cache.release_growth()
+        return applied
 
     def read(
         self, scope: str, ids: Sequence[str], identities: Sequence[str], originals: bool = False
