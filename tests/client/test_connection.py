@@ -73,7 +73,8 @@ def test_a_change_whose_reply_is_lost_is_not_repeated(server):
 def idle_ingest(address):
     requests = SimpleQueue()
     with grpc.insecure_channel(address) as channel:
-        call = channel.stream_stream(wire.METHODS["Ingest"].path)(iter(requests.get, None))
+        ingest = channel.stream_stream(wire.METHODS["Ingest"].path)
+        call = ingest(iter(requests.get, None), wait_for_ready=True)
         try:
             yield call
         finally:
@@ -88,7 +89,8 @@ def test_a_change_that_a_busy_server_refused_goes_to_the_next(server, tmp_path):
 
 
 def test_a_client_that_vanishes_mid_ingest_frees_its_place(tmp_path, monkeypatch):
-    monkeypatch.setattr(listener, "KEEPALIVE_SECONDS", 1)
+    # Longer than a pause of this process, in which the cable carries no ping.
+    monkeypatch.setattr(listener, "KEEPALIVE_SECONDS", 6)
     with (
         local_server(tmp_path) as server,
         closing(Cable(server.address)) as cable,

@@ -17,6 +17,7 @@ from texsim.v1.textures import Outcome
 from texsim_client import Client, Item, NotFound, Unavailable
 from texsim_server.collections.operations.runner import POLL_SECONDS
 from texsim_server.quality import scheduler
+from texsim_server.quality.traffic import WINDOW_SEARCHES
 
 pytestmark = needs_redis
 
@@ -256,7 +257,7 @@ def test_replicas_add_their_searches_together(node, tmp_path):
         one.create_collection("lbp-basic", size=64)
         one.ingest(items(range(3)))
         one.create_monitor("watch")
-        for _ in range(100):
+        for _ in range(WINDOW_SEARCHES // 2):
             one.search(id="t0000")
             two.search(id="t0000", where={"class": "none"})
         wait_until(lambda: "empty-results" in one.run_monitor("watch").last_check.readings)
