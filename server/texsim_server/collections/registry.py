@@ -69,7 +69,8 @@ class CollectionRegistry:
     ) -> Collection:
         limits.check_name(name, "collection")
         check_size(size)
-        check_weights(features)
+        if self.configs.find(name) is None:  # else it is refused below, whatever its features
+            check_weights(features)
         config = Config(name, secrets.token_hex(6), size, tuple(features), is_normalised=True)
         self.configs.create(name, config.with_ranker(ranker))
         collection = self.get(name)
