@@ -79,5 +79,7 @@ def _principal_axes(
             product += embedded.T @ (embedded @ axes)
         # The bound needs axes that are orthonormal to float32's last digit, whatever the rank.
         orthonormal, triangle = np.linalg.qr(product.astype(np.float64))
-        axes = (orthonormal @ np.linalg.svd(triangle)[0]).astype(np.float32)
+        # An SVD can fail to converge where many rows are the same.
+        directions = np.linalg.eigh(triangle @ triangle.T)[1][:, ::-1]
+        axes = (orthonormal @ directions).astype(np.float32)
     return np.pad(axes, ((0, 0), (0, -count % 16)))  # whole SIMD registers
