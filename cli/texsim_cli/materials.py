@@ -73,8 +73,7 @@ def read_name(id: str) -> Member:
     Member(material='wood/Wood049', map='normal', number=None)
     """
     folder, _, name = id.rpartition("/")
-    if (unreal := _UNREAL_NAME.fullmatch(name)) and unreal[2] in _INITIALS:
-        name = f"{unreal[1]}_{_INITIALS[unreal[2]]}"
+    name = _spelt_out(name)
     ending = _MAP_ENDING.search(name)
     stem = _QUALIFIERS_ENDING.sub("", name[: ending.start()] if ending else name)
     kind = next(kind for kind in _SPELLINGS if ending[kind]) if ending else None
@@ -83,6 +82,12 @@ def read_name(id: str) -> Member:
     if kind and (own := _MAP_FOLDER.fullmatch(last)) and own[kind]:
         folder = parent
     return Member(_material_name(folder, stem), kind, number)
+
+
+def _spelt_out(name: str) -> str:
+    if (unreal := _UNREAL_NAME.fullmatch(name)) and unreal[2] in _INITIALS:
+        return f"{unreal[1]}_{_INITIALS[unreal[2]]}"
+    return name
 
 
 def _material_name(folder: str, stem: str) -> str:
@@ -102,6 +107,8 @@ def _plain_names(folder: str) -> list[str]:
 
 def find_materials(sizes: Mapping[str, int]) -> dict[str, Member]:
     """The ids that belong to a material, given the size of each id's file."""
+    if not any(_MAP_ENDING.search(_spelt_out(id.rpartition("/")[2])) for id in sizes):
+        return {}
     groups: defaultdict[str, dict[str, Member]] = defaultdict(dict)
     for id in sizes:
         member = read_name(id)

@@ -11,6 +11,7 @@ from texsim_server.collections.metadata import nfc, normalised
 from texsim_server.serving import limits
 from texsim_server.serving.cancellation import checkpoint
 from texsim_server.serving.failures import item_failure
+from texsim_server.serving.precedence import searches
 from texsim_server.stores.protocol import REVISION_BITS, Row, SourceFile, StoredTexture, Write
 
 Decision = tuple[Outcome, Write | None]
@@ -53,6 +54,7 @@ def _attempt(
     stored = collection.read([edit.id for edit in edits.values()], identities)
     results, writes = {}, {}
     for place, edit in edits.items():
+        searches.give_way()
         if isinstance(edit.decide, Failure):
             results[place] = ItemResult(edit.id, Outcome.FAILED, edit.decide)
             continue
