@@ -79,13 +79,16 @@ def make_plan(client: Client | None, found: Survey, policy: Policy) -> Plan:
     renames, detours = _rename_steps(comparison, changed)
     plan.steps += renames
     vacated, filled = {step.old_id for step in renames}, {step.id for step in renames}
+    changed_ids = {file.id for file in changed}
     for file in found.files.values():
         if file.id in filled:
             continue
-        if file.id in stored and file.id not in vacated:
-            plan.steps.append(_step_for_stored(file, comparison, policy))
-        else:
+        if file.id not in stored or file.id in vacated:
             plan.steps.append(Step(file.id, Action.CREATED, file, source=file.source))
+        elif file.id in changed_ids:
+            plan.steps.append(_step_for_changed(file, comparison, policy))
+        else:
+            plan.steps.append(_step_for_same(file, comparison, policy))
 
     _plan_missing(plan, comparison, changed, policy.prune)
     plan.moves = detours + _folder_moves(comparison, plan.steps)
@@ -144,16 +147,18 @@ def _plan_missing(plan: Plan, comparison: Comparison, changed: Sequence[File], p
         plan.gone = list(gone)
 
 
-def _step_for_stored(file: File, comparison: Comparison, policy: Policy) -> Step:
+def _step_for_same(file: File, comparison: Comparison, policy: Policy) -> Step:
     digest, source = comparison.stored[file.id]
-    if comparison.is_same(file):
-        step = Step(file.id, Action.UNCHANGED, file, digest=digest)
-        if source != file.source:
-            is_orphan = source is None or not is_on_disk(source)
-            if is_orphan or policy.replace or comparison.owns(file):
-                step.source = file.source
-        return step
+    step = Step(file.id, Action.UNCHANGED, file, digest=digest)
+    if source != file.source:
+        is_orphan = source is None or not is_on_disk(source)
+        if is_orphan or policy.replace or comparison.owns(file):
+            step.source = file.source
+    return step
 
+
+def _step_for_changed(file: File, comparison: Comparison, policy: Policy) -> Step:
+    digest, source = comparison.stored[file.id]
     step = Step(file.id, Action.REPLACED, file, digest=digest, source=file.source)
     if comparison.owns(file):
         return step
